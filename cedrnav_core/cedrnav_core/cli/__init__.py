@@ -1,0 +1,1 @@
+"""The cedrnav command: arguments and printing only."""

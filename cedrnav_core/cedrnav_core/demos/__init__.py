@@ -1,0 +1,1 @@
+"""Demonstrations: their file, the expert that makes them, and recasting."""

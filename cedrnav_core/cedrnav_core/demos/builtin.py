@@ -1,0 +1,50 @@
+"""The built-in demonstrations: collected on first use, then cached."""
+
+import logging
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from cedrnav_core.demos.store import Demonstrations, write_demonstrations
+from cedrnav_core.embodiment.robot import SHIPPED_ROBOTS, load_robot
+from cedrnav_core.support.errors import InputError
+
+_SOURCE_YAML = SHIPPED_ROBOTS / "source.yaml"
+_MADE_BY = ("demos/collect.py", "demos/expert.py", "demos/rollout.py", "sim/rooms.py")
+
+
+def builtin_demonstrations() -> Demonstrations:
+    folder = user_cache_path("cedrnav") / "demonstrations"
+    path = folder / f"source-{_recipe_digest():08x}.safetensors"
+    with suppress(InputError):
+        return Demonstrations.open(path)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            with suppress(InputError):  # another process may have made it meanwhile
+                return Demonstrations.open(path)
+            _fill(path)
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot hold the cache: {error.strerror}; "
+            "set XDG_CACHE_HOME to a writable folder, or pass --demos"
+        ) from error
+    return Demonstrations.open(path)
+
+
+def _fill(path: Path) -> None:
+    from cedrnav_core.demos.collect import collect  # a cached run need not load the simulator
+
+    logging.getLogger(__name__).info("First use: collecting demonstrations into %s", path.parent)
+    for outdated in path.parent.iterdir():
+        outdated.unlink()
+    source = load_robot(_SOURCE_YAML)
+    write_demonstrations(path, source, collect(source))
+
+
+def _recipe_digest() -> int:
+    files = [_SOURCE_YAML, *(Path(__file__).parents[1] / name for name in _MADE_BY)]
+    return zlib.crc32(b"".join(file.read_bytes() for file in files))

@@ -1,0 +1,110 @@
+"""Recasting: one body's demonstrations as training data for another."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cedrnav_core.demos.scaling import Pairs, pace_for, scale_steps
+from cedrnav_core.demos.store import Demonstrations
+from cedrnav_core.demos.validity import (
+    admitted_scales,
+    body_scales,
+    closest_returns,
+    reference_scale,
+)
+from cedrnav_core.embodiment.robot import Robot
+from cedrnav_core.support.compiled import Array
+from cedrnav_core.support.errors import InputError
+
+MIN_EPISODES = 1000
+MIN_PAIRS = 40_000
+
+
+@dataclass(frozen=True)
+class RecastRules:
+    scales: tuple[float, ...] | None = None  # None follows the two bodies
+    margin: float = 0.05  # kept round the target, in its turning radii
+    follows_target_speed: bool = True
+    mirror: bool = True
+
+
+@dataclass(frozen=True)
+class Recasting:
+    """The scale of every episode. The pairs themselves are made a piece at a time."""
+
+    demonstrations: Demonstrations
+    target: Robot
+    rules: RecastRules
+    candidates: Array
+    scales: Array  # (1 or 2, episodes): as driven, then mirrored; NaN where not admitted
+
+    @property
+    def admitted_episodes(self) -> int:
+        return int(np.isfinite(self.scales).any(axis=0).sum())
+
+    @property
+    def pair_count(self) -> int:
+        return int((np.isfinite(self.scales) * np.diff(self.demonstrations.episode_starts)).sum())
+
+    def pairs(self, share: float, rng: np.random.Generator) -> Iterator[Pairs]:
+        """A random share of the recast pairs."""
+        pace = pace_for(self.demonstrations.robot, self.target, self.rules.follows_target_speed)
+        first = 0
+        for steps, starts in self.demonstrations.pieces():
+            last = first + len(starts) - 1
+            for side, episode_scales in enumerate(self.scales[:, first:last]):
+                scales = np.repeat(episode_scales, np.diff(starts))
+                rows = np.flatnonzero(np.isfinite(scales) & (rng.random(len(scales)) < share))
+                yield scale_steps(steps, rows, scales[rows], side == 1, pace)
+            first = last
+
+    def summary(self) -> dict[str, Any]:
+        source, as_driven = self.demonstrations.robot, np.fmin(self.scales[0], self.scales[-1])
+        return {
+            "source": source.name,
+            "target": self.target.name,
+            "episodes": self.demonstrations.episodes,
+            "admitted_episodes": self.admitted_episodes,
+            "pairs": self.pair_count,
+            "reference_scale": reference_scale(
+                source.footprint.shape(), self.target.footprint.shape()
+            ),
+            "scales": [
+                {"scale": float(scale), "episodes": int((as_driven == scale).sum())}
+                for scale in self.candidates
+            ],
+        }
+
+    def require_enough(self) -> None:
+        if self.admitted_episodes >= MIN_EPISODES and self.pair_count >= MIN_PAIRS:
+            return
+        episodes = self.demonstrations.episodes
+        if self.admitted_episodes > episodes / 2:
+            fix = "give more demonstrations (`cedrnav collect --episodes 12000`)"
+        elif self.rules.scales is not None:
+            fix = "use `--recipe default` without --scales, whose scales follow the body"
+        else:
+            fix = "collect with a source shaped more like it (`cedrnav collect --source ROBOT`)"
+        raise InputError(
+            f"{self.demonstrations.path}: only {self.admitted_episodes:,} of {episodes:,} episodes "
+            f"({self.pair_count:,} pairs) fit {self.target.name} at scales {self.candidates[0]:.3g} "
+            f"to {self.candidates[-1]:.3g}, and training needs {MIN_EPISODES:,} "
+            f"({MIN_PAIRS:,} pairs); {fix}"
+        )
+
+
+def recast(demonstrations: Demonstrations, target: Robot, rules: RecastRules) -> Recasting:
+    footprint = target.footprint.shape()
+    if rules.scales is None:
+        candidates = body_scales(demonstrations.robot.footprint.shape(), footprint)
+    else:
+        candidates = np.unique(rules.scales)
+    closest_m = np.concatenate(
+        [closest_returns(steps.ranges_mm, starts) for steps, starts in demonstrations.pieces()]
+    )
+    sides = [closest_m, closest_m[:, ::-1]] if rules.mirror else [closest_m]
+    margin_m = rules.margin * footprint.turning_radius_m
+    scales = np.array([admitted_scales(side, footprint, candidates, margin_m) for side in sides])
+    return Recasting(demonstrations, target, rules, candidates, scales)

@@ -1,0 +1,67 @@
+"""One entry under `sensors` in a robot YAML."""
+
+import math
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
+
+from cedrnav_core.embodiment.body import Offset
+from cedrnav_core.embodiment.quantities import DEGREES, MILLIMETRES, between
+from cedrnav_core.support.compiled import Array
+from cedrnav_core.support.yaml_file import Count, Number, Section, fold_case
+
+MAX_BEAMS = 100_000
+
+Angle = Annotated[Number, between(-6.3, 6.3, "rad", DEGREES)]
+Label = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class Mount(NamedTuple):
+    """A sensor's pose in the drive-centre frame, with z up from the floor."""
+
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    roll: float = 0.0
+    pitch: float = 0.0
+    yaw: float = 0.0
+
+    def rotation(self) -> Array:
+        """The matrix that turns the sensor's axes into the robot's."""
+        cr, cp, cy = (math.cos(angle) for angle in self[3:])
+        sr, sp, sy = (math.sin(angle) for angle in self[3:])
+        return np.array(
+            [
+                [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
+                [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
+                [-sp, cp * sr, cp * cr],
+            ]
+        )
+
+
+class Sensor(Section):
+    type: Annotated[Literal["laser", "cloud", "depth"], BeforeValidator(fold_case)] = "laser"
+    name: Label | None = None
+    topic: Label | None = None
+    frame: Label | None = None
+    x: Offset = 0.0
+    y: Offset = 0.0
+    z: Offset = 0.0
+    roll: Angle = 0.0
+    pitch: Angle = 0.0
+    yaw: Angle = 0.0
+    fov_deg: Annotated[Number, between(10, 360, "degrees (not radians)")] = 360.0
+    beams: Annotated[Count, between(8, MAX_BEAMS, "")] = 720
+    range_min: Annotated[Number, between(0, 5, "m", MILLIMETRES)] = 0.02
+    range_max: Annotated[Number, between(0.5, 500, "m", MILLIMETRES)] = 20.0
+
+    @property
+    def mount(self) -> Mount:
+        return Mount(self.x, self.y, self.z, self.roll, self.pitch, self.yaw)
+
+    @model_validator(mode="after")
+    def _check_ranges(self) -> "Sensor":
+        if self.range_min >= self.range_max:
+            raise ValueError("range_min is not below range_max; swap or correct them")
+        return self

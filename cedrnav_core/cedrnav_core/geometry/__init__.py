@@ -1,0 +1,1 @@
+"""Footprints, rigid transforms and arcs in the plane."""

@@ -1,0 +1,1 @@
+"""What a robot runs at every control step."""

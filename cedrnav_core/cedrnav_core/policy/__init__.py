@@ -1,0 +1,1 @@
+"""Features, the sharpened mixture and the policy file."""

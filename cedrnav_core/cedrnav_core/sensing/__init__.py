@@ -1,0 +1,1 @@
+"""Sensor readings as points in the drive-centre frame."""

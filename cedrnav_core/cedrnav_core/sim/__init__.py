@@ -1,0 +1,1 @@
+"""Worlds, simulated sensors and motion."""

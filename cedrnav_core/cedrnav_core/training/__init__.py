@@ -1,0 +1,1 @@
+"""From recast demonstrations to a policy, in PyTorch."""

@@ -1,0 +1,65 @@
+"""Recast pairs as the target's sensors would have seen them, encoded for the network."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cedrnav_core.demos.recast import Recasting
+from cedrnav_core.demos.scaling import pace_for
+from cedrnav_core.embodiment.robot import Robot
+from cedrnav_core.geometry.footprint import unit_vectors
+from cedrnav_core.geometry.planar import Twist
+from cedrnav_core.geometry.polar import BEARINGS_RAD, BINS, NO_RETURN_M
+from cedrnav_core.policy.features import encode, encoder_for
+from cedrnav_core.sim.seeds import Purpose, generator
+from cedrnav_core.support.compiled import Array, kernel
+from cedrnav_core.training.recipe import Recipe
+
+
+class Dataset(NamedTuple):
+    features: Array  # (N, size), uint8
+    actions: Array  # (N, 2), float32, as shares of `action_scale`
+    action_scale: Twist
+    sectors: int  # how many of the features, from the first, are clearances by sector
+
+
+def build_dataset(recasting: Recasting, recipe: Recipe) -> Dataset:
+    robot = recasting.target
+    encoder, (near_m, far_m) = encoder_for(robot, recipe.features), visible_ranges(robot)
+    rng = generator(Purpose.TRAINING, recipe.seed)
+    features, actions = [], []
+    for pairs in recasting.pairs(recipe.max_pairs / recasting.pair_count, rng):
+        _hide_unseen(pairs.ranges_m, near_m, far_m)
+        features.append(encode(encoder, pairs.ranges_m, pairs.goal_m, pairs.velocity))
+        actions.append(pairs.action)
+    source = recasting.demonstrations.robot
+    drive = pace_for(source, robot, recipe.recasting.follows_target_speed).drive
+    scale = (drive.v_max, drive.w_max)
+    shares = np.concatenate(actions) / np.array(scale, np.float32)
+    return Dataset(np.concatenate(features), shares, scale, encoder.sectors)
+
+
+def visible_ranges(robot: Robot) -> tuple[Array, Array]:
+    """Along each bearing from the drive centre, where the sensors' view begins and ends."""
+    ranges_m = np.geomspace(0.01, NO_RETURN_M, 300)
+    points_m = unit_vectors(BEARINGS_RAD)[:, None] * ranges_m[:, None]
+    seen = np.zeros(points_m.shape[:2], bool)
+    for sensor in robot.sensors:
+        offsets_m = points_m - (sensor.x, sensor.y)
+        distances_m = np.linalg.norm(offsets_m, axis=-1)
+        facing = sensor.mount.rotation()[:2, 0]
+        ahead_m = offsets_m @ facing / np.linalg.norm(facing)
+        in_view = ahead_m >= distances_m * math.cos(math.radians(sensor.fov_deg / 2)) - 1e-9
+        seen |= in_view & (distances_m <= sensor.range_max)
+    near_m = np.where(seen, ranges_m, np.inf).min(axis=1)
+    return near_m.astype(np.float32), np.where(seen, ranges_m, 0).max(axis=1).astype(np.float32)
+
+
+@kernel
+def _hide_unseen(ranges_m: Array, near_m: Array, far_m: Array) -> None:
+    for i in range(len(ranges_m)):
+        scan_m = ranges_m[i]
+        for index in range(BINS):
+            seen = (scan_m[index] >= near_m[index]) & (scan_m[index] <= far_m[index])
+            scan_m[index] = scan_m[index] if seen else np.float32(NO_RETURN_M)
