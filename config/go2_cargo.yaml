@@ -18,6 +18,7 @@ sensors:
     z: 0.40  # unverified: 0.08 above the body IMU, standing
     pitch: 0.227  # unverified: 13 degrees nose down; brackets differ
     fov_deg: 360
+    elevation_deg: [-7, 52]  # unverified
     beams: 720  # our choice: bearings in the flattened scan
     range_min: 0.1  # unverified
     range_max: 20.0  # unverified

@@ -19,6 +19,7 @@ sensors:
     z: 0.87  # unverified
     pitch: 0.45  # unverified: the head moves
     fov_deg: 105  # unverified: derived from the demo's intrinsics
+    elevation_deg: [-47.35, 47.35]  # unverified: likewise
     beams: 544  # image columns
     range_min: 0.2  # unverified
     range_max: 6.0  # unverified

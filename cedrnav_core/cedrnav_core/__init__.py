@@ -9,19 +9,27 @@ if TYPE_CHECKING:
     from cedrnav_core.embodiment.sensor import Mount as Mount
     from cedrnav_core.navigation.command import Command as Command
     from cedrnav_core.navigation.command import Status as Status
+    from cedrnav_core.navigation.goal import Goal as Goal
+    from cedrnav_core.navigation.goal import Path as Path
     from cedrnav_core.navigation.navigator import Navigator as Navigator
     from cedrnav_core.policy.protocol import Observation as Observation
     from cedrnav_core.policy.protocol import Policy as Policy
+    from cedrnav_core.sensing.readings import Cloud as Cloud
+    from cedrnav_core.sensing.readings import Depth as Depth
     from cedrnav_core.sensing.readings import Scan as Scan
     from cedrnav_core.support.errors import InputError as InputError
 
 # Loaded on first use, so that `cedrnav --help` does not wait for numba.
 _MODULE_BY_NAME = {
+    "Cloud": "sensing.readings",
     "Command": "navigation.command",
+    "Depth": "sensing.readings",
+    "Goal": "navigation.goal",
     "InputError": "support.errors",
     "Mount": "embodiment.sensor",
     "Navigator": "navigation.navigator",
     "Observation": "policy.protocol",
+    "Path": "navigation.goal",
     "Policy": "policy.protocol",
     "Robot": "embodiment.robot",
     "Scan": "sensing.readings",

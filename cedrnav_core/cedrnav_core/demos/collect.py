@@ -12,7 +12,7 @@ from cedrnav_core.demos.rollout import roll_out
 from cedrnav_core.demos.store import Steps, to_millimetres
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.geometry.footprint import Footprint
-from cedrnav_core.geometry.grid import UNREACHED, travel_times
+from cedrnav_core.geometry.grid import NOWHERE, UNREACHED, travel_times
 from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, Drive, speed_to_stop_within
 from cedrnav_core.geometry.polar import BIN_RAD, BINS
 from cedrnav_core.sim import rooms
@@ -86,7 +86,7 @@ def _episodes_in_world(footprint: Footprint, drive: Drive, rng: np.random.Genera
         starts = starts[np.hypot(*(starts - goal).T) > 0.3 * size_m[0]]
         if len(starts) == 0:
             continue
-        guide = Guide(goal, slowness, travel_times(slowness, goal, UNREACHED))
+        guide = Guide(goal, slowness, travel_times(slowness, goal, UNREACHED, NOWHERE))
         for x, y in rng.choice(starts, _STARTS_PER_GOAL).tolist():
             pose = (x, y, rng.uniform(-math.pi, math.pi))
             scans_m, pairs = roll_out(world, guide, footprint, drive, pose, _BEAMS, rng)

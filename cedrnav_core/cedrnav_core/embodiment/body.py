@@ -2,12 +2,14 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, model_validator
+import numpy as np
+from pydantic import Field, ValidationError, model_validator
 
 from cedrnav_core.embodiment.quantities import MILLIMETRES, between
 from cedrnav_core.geometry import footprint as shapes
 from cedrnav_core.support.compiled import floats
-from cedrnav_core.support.yaml_file import Number, Section, parse_yaml
+from cedrnav_core.support.errors import InputError
+from cedrnav_core.support.yaml_file import Number, Section, describe, parse_yaml
 
 MAX_EXTENT_M = 5.0
 MIN_EXTENT_M = 0.01
@@ -65,3 +67,10 @@ class Body(Section):
                     "measure the corners from the point that the robot turns about"
                 )
         return self
+
+
+def read_footprint(given: object) -> Body:
+    try:
+        return Body.model_validate(given.tolist() if isinstance(given, np.ndarray) else given)
+    except ValidationError as error:
+        raise InputError(f"footprint: {describe(error)}") from error

@@ -14,6 +14,7 @@ from cedrnav_core.support.yaml_file import Count, Number, Section, fold_case
 MAX_BEAMS = 100_000
 
 Angle = Annotated[Number, between(-6.3, 6.3, "rad", DEGREES)]
+Elevation = Annotated[Number, between(-80, 80, "degrees")]
 Label = Annotated[str, Field(min_length=1, max_length=200)]
 
 
@@ -52,6 +53,7 @@ class Sensor(Section):
     pitch: Angle = 0.0
     yaw: Angle = 0.0
     fov_deg: Annotated[Number, between(10, 360, "degrees (not radians)")] = 360.0
+    elevation_deg: tuple[Elevation, Elevation] | None = None  # lowest and highest; for simulation
     beams: Annotated[Count, between(8, MAX_BEAMS, "")] = 720
     range_min: Annotated[Number, between(0, 5, "m", MILLIMETRES)] = 0.02
     range_max: Annotated[Number, between(0.5, 500, "m", MILLIMETRES)] = 20.0
@@ -64,4 +66,12 @@ class Sensor(Section):
     def _check_ranges(self) -> "Sensor":
         if self.range_min >= self.range_max:
             raise ValueError("range_min is not below range_max; swap or correct them")
+        if self.elevation_deg and self.elevation_deg[1] - self.elevation_deg[0] < 1:
+            raise ValueError("elevation_deg must rise by a degree or more; give [lowest, highest]")
+        if self.type == "depth" and (self.fov_deg > 170 or self.beams > 4096):
+            raise ValueError(
+                "a depth camera needs its fov_deg (up to 170) and columns as beams (up to 4096)"
+            )
+        if self.type != "laser" and self.z <= 0:
+            raise ValueError(f"a {self.type} sensor needs z, its height above the floor; add it")
         return self

@@ -9,6 +9,7 @@ from cedrnav_core.geometry.planar import Point, clamp, length
 from cedrnav_core.support.compiled import Array, kernel
 
 UNREACHED = 1e6
+NOWHERE = (-1e9, -1e9)
 _BUCKETS = 1024
 
 
@@ -32,9 +33,44 @@ def sample(grid: Grid, x: float, y: float) -> float:
 
 
 @kernel
-def travel_times(slowness: Grid, source: Point, limit: float) -> Grid:
-    """The least integral of `slowness` from `source` to each cell, up to about `limit`.
+def cell_at(grid: Grid, x: float, y: float) -> tuple[int, int]:
+    """The nearest cell; beyond the grid, one at its edge."""
+    u = clamp((x - grid.x0_m) / grid.cell_m + 0.5, 0.0, grid.values.shape[0] - 1.0)
+    return int(u), int(clamp((y - grid.y0_m) / grid.cell_m + 0.5, 0.0, grid.values.shape[1] - 1.0))
 
+
+@kernel
+def distance_grid(
+    points_m: Array, low_m: Point, high_m: Point, cell_m: float, cap_m: float
+) -> Grid:
+    """The distance from each cell in a box to the nearest point, up to `cap_m`."""
+    columns, rows = (
+        int((high_m[0] - low_m[0]) / cell_m) + 2,
+        int((high_m[1] - low_m[1]) / cell_m) + 2,
+    )
+    reach = math.ceil(cap_m / cell_m)
+    squared = np.full((columns, rows), (cap_m / cell_m) ** 2, np.float32)
+    across = np.empty(2 * reach + 1, np.float32)
+    for k in range(len(points_m)):
+        u, v = (points_m[k, 0] - low_m[0]) / cell_m, (points_m[k, 1] - low_m[1]) / cell_m
+        first, count = max(round(v) - reach, 0), min(round(v) + reach + 1, rows)
+        count -= first
+        if count <= 0:
+            continue
+        for j in range(count):
+            across[j] = (first + j - v) ** 2
+        for i in range(max(round(u) - reach, 0), min(round(u) + reach + 1, columns)):
+            along, row = np.float32((i - u) ** 2), squared[i, first : first + count]
+            for j in range(count):
+                row[j] = min(row[j], along + across[j])
+    return Grid(np.sqrt(squared) * np.float32(cell_m), low_m[0], low_m[1], cell_m)
+
+
+@kernel
+def travel_times(slowness: Grid, source: Point, limit: float, until: Point) -> Grid:
+    """The least integral of `slowness` from `source` to each cell.
+
+    It ends at about `limit`, or just past the place `until`, which may be `NOWHERE`.
     Slowness is at least 1, or inf where there is no way. The outermost cells count as blocked.
     """
     columns, rows = slowness.values.shape
@@ -57,6 +93,7 @@ def travel_times(slowness: Grid, source: Point, limit: float) -> Grid:
                 entries[used, 0], entries[used, 1], heads[0] = i * rows + j, heads[0], used
                 used += 1
 
+    last_i, last_j = cell_at(slowness, until[0], until[1])
     waiting, bucket = used, 0
     while waiting > 0 and bucket * cell_m / 2 < limit:
         entry = heads[bucket % _BUCKETS]
@@ -68,6 +105,8 @@ def travel_times(slowness: Grid, source: Point, limit: float) -> Grid:
         if closed[cell]:
             continue
         closed[cell] = True
+        if cell == last_i * rows + last_j:
+            limit = min(limit, times[cell] + 3 * cell_m)
         for near in (cell - rows, cell + rows, cell - 1, cell + 1):
             if closed[near]:
                 continue

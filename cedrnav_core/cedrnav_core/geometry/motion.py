@@ -25,7 +25,7 @@ class Drive(NamedTuple):
 
 @kernel
 def approach(drive: Drive, velocity: Twist, command: Twist, duration_s: float) -> Twist:
-    """The velocity after following `command` for `duration_s`."""
+    """The velocity after heading for `command` for `duration_s`."""
     v, w = velocity
     target_v = clamp(command[0], -drive.v_reverse, drive.v_max)
     target_w = clamp(command[1], -drive.w_max, drive.w_max)
@@ -40,11 +40,47 @@ def approach(drive: Drive, velocity: Twist, command: Twist, duration_s: float) -
 
 
 @kernel
+def ramp(drive: Drive, last: Twist, wish: Twist, duration_s: float) -> Twist:
+    """The next command on the way to `wish`: within the accelerations, but over the deadbands."""
+    v, w = approach(drive, last, wish, duration_s)
+    return _over_deadband(v, wish[0], drive.v_deadband), _over_deadband(
+        w, wish[1], drive.w_deadband
+    )
+
+
+@kernel
+def _over_deadband(value: float, wish: float, deadband: float) -> float:
+    if abs(value) >= deadband:
+        return value
+    return math.copysign(deadband, wish) if abs(wish) >= deadband and value * wish > 0 else 0.0
+
+
+@kernel
+def effective(drive: Drive, wish: Twist) -> Twist:
+    """The nearest command that is within the limits, and that the base will not ignore."""
+    v_limit = drive.v_max if wish[0] > 0 else drive.v_reverse
+    v_floor, w_floor = (
+        drive.v_deadband if v_limit >= drive.v_deadband else math.inf,
+        drive.w_deadband,
+    )
+    v, w = min(abs(wish[0]), v_limit), min(abs(wish[1]), drive.w_max)
+    moves, turns = v >= 0.3 * v_floor, w >= 0.4 * w_floor
+    if not (moves and v > 0) and not (turns and w > 0):  # rounding both to zero would stall
+        moves = v * w_floor > w * v_floor
+        turns = not moves
+    v = max(v, v_floor) if moves and v > 0 else 0.0
+    w = max(w, w_floor) if turns and w > 0 else 0.0
+    return math.copysign(v, wish[0]) + 0.0, math.copysign(w, wish[1]) + 0.0
+
+
+@kernel
 def substep(
     drive: Drive, pose: Pose, velocity: Twist, command: Twist, duration_s: float
 ) -> tuple[Pose, Twist]:
     """Pose and velocity after a time short enough to count as one arc."""
-    v, w = approach(drive, velocity, command, duration_s)
+    obeyed_v = command[0] if abs(command[0]) >= drive.v_deadband else 0.0
+    obeyed_w = command[1] if abs(command[1]) >= drive.w_deadband else 0.0
+    v, w = approach(drive, velocity, (obeyed_v, obeyed_w), duration_s)
     travel_m, turn_rad = (velocity[0] + v) * duration_s / 2, (velocity[1] + w) * duration_s / 2
     return along_arc(pose, travel_m, turn_rad), (v, w)
 
@@ -69,3 +105,9 @@ def follow(
     for _ in range(count):
         pose, velocity = substep(drive, pose, velocity, command, duration_s / count)
     return pose, velocity
+
+
+@kernel
+def stopping_pose(drive: Drive, pose: Pose, velocity: Twist) -> Pose:
+    braking_s = max(abs(velocity[0]) / drive.decel, abs(velocity[1]) / drive.angular_accel)
+    return follow(drive, pose, velocity, (0.0, 0.0), braking_s)[0]

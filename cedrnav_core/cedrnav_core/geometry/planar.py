@@ -58,10 +58,17 @@ def relative(pose: Pose, other: Pose) -> Pose:
 
 @kernel
 def points_to_local(pose: Pose, points: Array) -> Array:
-    local = np.empty((len(points), 2))
+    """`to_local` for the first two columns of each row, as (N, 2)."""
+    cos, sin, local = math.cos(pose[2]), math.sin(pose[2]), np.empty((len(points), 2))
     for i in range(len(points)):
-        local[i, 0], local[i, 1] = to_local(pose, points[i, 0], points[i, 1])
+        dx, dy = points[i, 0] - pose[0], points[i, 1] - pose[1]
+        local[i, 0], local[i, 1] = cos * dx + sin * dy, cos * dy - sin * dx
     return local
+
+
+@kernel
+def points_to_outer(pose: Pose, points: Array) -> Array:
+    return points_to_local(relative(pose, (0.0, 0.0, 0.0)), points)
 
 
 @kernel

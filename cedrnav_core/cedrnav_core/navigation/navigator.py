@@ -1,54 +1,186 @@
-"""One control step: readings and a goal in, a command out."""
+"""One control step: readings and a goal in, a safe command out."""
 
 import math
 import os
-from collections import deque
+from collections.abc import Sequence
 
+import numpy as np
+
+from cedrnav_core.embodiment.body import read_footprint
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.embodiment.sensor import Mount
-from cedrnav_core.geometry.motion import follow
-from cedrnav_core.geometry.planar import Point, Pose, Twist, compose, points_to_local, to_local
-from cedrnav_core.navigation.command import Command, Status
+from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, effective, ramp, stopping_pose
+from cedrnav_core.geometry.planar import Point, Twist, points_to_local, to_local
+from cedrnav_core.geometry.points import within
+from cedrnav_core.navigation import shield
+from cedrnav_core.navigation.approach import approach_command, needs_approach
+from cedrnav_core.navigation.command import Command, Source, Status
+from cedrnav_core.navigation.goal import Goal, Mission
+from cedrnav_core.navigation.guidance.guide import Advice, Guide
+from cedrnav_core.navigation.itinerary import Itinerary
+from cedrnav_core.navigation.memory.surroundings import Surroundings
+from cedrnav_core.navigation.odometry import Odometry, State
+from cedrnav_core.navigation.views import Views
 from cedrnav_core.policy.mixture import MixturePolicy
 from cedrnav_core.policy.protocol import Observation, Policy
-from cedrnav_core.sensing.laser import laser_points
-from cedrnav_core.sensing.readings import Scan, Untrusted
+from cedrnav_core.sensing.readings import Untrusted
+from cedrnav_core.sensing.sensors import Readings, Sensors
+from cedrnav_core.support.compiled import Array
 
 
 class Navigator:
-    def __init__(self, robot: Robot, policy: Policy) -> None:
+    """Drives one robot with any policy. With `shield` and `memory` off, the policy is bare.
+
+    `odometry_mount` is for odometry that tracks a sensor from where that started, as FAST-LIO
+    does. Goals are then in the level frame where the drive centre started.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        policy: Policy,
+        shield: bool = True,
+        memory: bool = True,
+        odometry_mount: Mount | None = None,
+    ) -> None:
         self.robot, self.policy = robot, policy
+        self._shielded, self._remembers, self._odometry_mount = shield, memory, odometry_mount
         self._footprint, self._drive = robot.footprint.shape(), robot.limits.drive()
         self.reset()
 
     @classmethod
-    def load(cls, name_or_path: str | os.PathLike[str]) -> "Navigator":
+    def load(
+        cls,
+        name_or_path: str | os.PathLike[str],
+        shield: bool = True,
+        memory: bool = True,
+        odometry_mount: Mount | None = None,
+    ) -> "Navigator":
+        """From a policy file, or the shipped policy of that name."""
         policy = MixturePolicy.load(name_or_path)
-        return cls(policy.robot, policy)
+        return cls(policy.robot, policy, shield, memory, odometry_mount)
 
     def reset(self) -> None:
-        self._sent: deque[tuple[float, Twist]] = deque([(-math.inf, (0.0, 0.0))])
+        """Forget everything: the robot is in a new place."""
+        self._odometry = Odometry(self._drive, self.robot.latency, self._odometry_mount)
+        self._itinerary = Itinerary()
+        self.forget()
 
-    def step(self, t: float, scan: Scan, pose: Pose, velocity: Twist, goal: Point) -> Command:
-        sensor = self.robot.sensors[0]
-        mount = (
-            sensor.mount if sensor.type == "laser" else Mount(sensor.x, sensor.y, yaw=sensor.yaw)
+    def forget(self) -> None:
+        """Forget what was seen, but not the goals reached or the commands sent."""
+        self._views = Views(Sensors(self.robot))
+        self._surroundings = Surroundings(self._footprint, self._shielded, self._remembers)
+        self._guide = Guide(self._footprint, self._drive) if self._remembers else None
+
+    def set_footprint(self, footprint: object) -> None:
+        """Use another body from the next step on. It takes any form that the robot YAML does."""
+        body = read_footprint(footprint)
+        self.robot, self._footprint = (
+            self.robot.model_copy(update={"footprint": body}),
+            body.shape(),
         )
+        self._guide = Guide(self._footprint, self._drive) if self._remembers else None
+
+    @property
+    def goal_index(self) -> int:
+        """Which of a list of goals the robot is heading for."""
+        return self._itinerary.index
+
+    def step(
+        self,
+        t: float,
+        scan: Readings,
+        pose: Sequence[float],
+        velocity: Sequence[float] | None = None,
+        goal: Mission | None = None,
+    ) -> Command:
+        """Never raises on bad input: the robot stops with a `fault` that gives the reason."""
         try:
-            points_m = laser_points(scan, scan.mount or mount, self._footprint)
+            state = self._perceive(t, scan, pose, velocity)
+            command = self._decide(state, goal)
         except Untrusted as error:
-            return Command(0.0, 0.0, Status.FAULT, str(error))
-        if math.dist(pose[:2], goal) <= 0.2:
+            command = Command(0.0, 0.0, Status.FAULT, str(error))
+        self._odometry.sent((command.v, command.w))
+        return command
+
+    def _perceive(
+        self, t: float, readings: Readings, pose: Sequence[float], velocity: Sequence[float] | None
+    ) -> State:
+        t = self._odometry.tick(t)
+        state = self._odometry.update(pose, velocity)
+        if state.jumped:
+            self.forget()
+        fresh = self._views.update(t, state.now_s, readings, self._odometry, self._footprint)
+        self._surroundings.update(fresh, self._views.latest, self._footprint)
+        return state
+
+    def _decide(self, state: State, mission: Mission | None) -> Command:
+        drive, pose, radius_m = self._drive, state.pose_ahead, self._footprint.turning_radius_m
+        obstacles_m = self._surroundings.obstacles_m()
+        goal = self._itinerary.current(mission, state.pose, obstacles_m, radius_m)
+        if self._guide and self._itinerary.is_new:
+            self._guide.restart()
+        if self._itinerary.has_arrived(
+            goal, state.pose, stopping_pose(drive, pose, state.velocity_ahead)
+        ):
+            if self._guide:
+                self._guide.restart()
             return Command(0.0, 0.0, Status.ARRIVED)
-        while len(self._sent) > 1 and self._sent[1][0] + self.robot.latency <= t:
-            self._sent.popleft()
-        ahead, until = (0.0, 0.0, 0.0), t - self.robot.latency
-        for (_, twist), end in zip(self._sent, [*(at for at, _ in self._sent), t][1:], strict=True):
-            ahead, velocity = follow(self._drive, ahead, velocity, twist, end - until)
-            until = end
-        local_goal = to_local(compose(pose, ahead), *goal)
-        v, w = self.policy.act(Observation(points_to_local(ahead, points_m), local_goal, velocity))
-        drive = self._drive
-        twist = min(max(v, -drive.v_reverse), drive.v_max), min(max(w, -drive.w_max), drive.w_max)
-        self._sent.append((t, twist))
-        return Command(*twist, Status.DRIVING)
+
+        movers = self._surroundings.movers(state.now_s + self.robot.latency)
+        advice = Advice(sub_goal=(goal.x, goal.y))
+        if self._guide:
+            advice = self._guide.advise(state, goal, self._surroundings, movers)
+        if advice.gave_up:
+            return Command(0.0, 0.0, Status.BLOCKED, advice.reason)
+        wish, source = self._wish(state, goal, advice, obstacles_m)
+        if not self._shielded:
+            return Command(*wish, Status.DRIVING, advice.reason, source)
+
+        smooth = ramp(drive, state.last_command, wish, state.step_s)
+        safe = self._guard(state, wish, source, obstacles_m, movers)
+        if safe != smooth:
+            return Command(*safe, Status.DRIVING, advice.reason or "keeping clear", Source.SHIELD)
+        ramped = source == Source.POLICY and math.dist(smooth, wish) > 1e-9
+        return Command(*safe, Status.DRIVING, advice.reason, Source.RAMP if ramped else source)
+
+    def _wish(
+        self, state: State, goal: Goal, advice: Advice, obstacles_m: Array
+    ) -> tuple[Twist, Source]:
+        drive, pose = self._drive, state.pose_ahead
+        if advice.command is not None:
+            return effective(drive, advice.command), Source.MANOEUVRE
+        if advice.sub_goal is None:
+            return (0.0, 0.0), Source.WAIT
+        if needs_approach(goal, pose, drive, self._footprint.turning_radius_m):
+            return effective(
+                drive, approach_command(goal, pose, state.velocity_ahead, drive)
+            ), Source.APPROACH
+        sub_goal: Point = to_local(pose, *advice.sub_goal)
+        v, w = self.policy.act(
+            Observation(points_to_local(pose, obstacles_m), sub_goal, state.velocity_ahead)
+        )
+        if not math.isfinite(v + w):
+            raise Untrusted("the policy gave a command that is not finite")
+        return effective(drive, (float(v), float(w))), Source.POLICY
+
+    def _guard(
+        self, state: State, wish: Twist, source: Source, obstacles_m: Array, movers: Array
+    ) -> Twist:
+        pose = state.pose_ahead
+        hold_s = max(state.step_s, CONTROL_PERIOD_S)
+        timing = shield.Timing(state.last_command, state.velocity_ahead, state.step_s, hold_s)
+        reach_m = shield.reach_of(self._drive, self._footprint, timing)
+        unseen_m = self._surroundings.unseen_m(
+            pose, min(reach_m, self._footprint.turning_radius_m + 1.0)
+        )
+        if len(movers):
+            velocities = points_to_local((0.0, 0.0, pose[2]), movers[:, 2:].copy())
+            movers = np.hstack([points_to_local(pose, movers), velocities])
+        hazards = shield.Hazards(
+            points_to_local(pose, within(obstacles_m, pose[:2], reach_m)),
+            points_to_local(pose, unseen_m),
+            movers,
+        )
+        margin_m = shield.TIGHT_MARGIN_M if source == Source.MANOEUVRE else shield.MARGIN_M
+        return shield.guard(self._drive, self._footprint, timing, hazards, wish, margin_m)

@@ -1,42 +1,81 @@
-"""Laser scans as drive-centre points."""
+"""Laser scans as sweeps."""
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from cedrnav_core.embodiment.sensor import MAX_BEAMS, Mount
-from cedrnav_core.geometry.footprint import Footprint, gap_to_point
+from cedrnav_core.geometry.planar import length
 from cedrnav_core.sensing.readings import Scan, Untrusted
+from cedrnav_core.sensing.sweep import RAY_RAD, RAYS, Sweep, Vector, smoothed
 from cedrnav_core.support.compiled import Array, floats, kernel
 
 _LARGEST_ERROR_CODE_M = 0.0195  # Hokuyo drivers pass error codes on as millimetres
 _WIDEST_BEAM_RAD = math.radians(2.01)
+_FARTHEST_M = 500.0
+_LEVEL_RAD = 0.02
 
 
-def laser_points(scan: Scan, mount: Mount, footprint: Footprint) -> Array:
+class _Layout(NamedTuple):
+    beams: Array  # (N,): the beam behind each point; a wide beam gives several, so walls stay shut
+    directions: Array  # (N, 3), in the drive-centre frame
+    rays: Array  # (N, 2): the first ray that each covers, and how many
+    slopes: Array  # (RAYS, 2)
+    step_rad: float
+    tilted: bool
+
+
+def laser_sweep(scan: Scan, mount: Mount, heights_m: tuple[float, float]) -> Sweep:
+    """`heights_m` is the band in which a return is an obstacle; it matters for a tilted laser."""
     ranges_m = floats(scan.ranges)
     if ranges_m.ndim != 1 or not 1 <= len(ranges_m) <= MAX_BEAMS:
         raise Untrusted(f"ranges has shape {ranges_m.shape}; give 1 to {MAX_BEAMS:,} in a row")
-    beams, directions = _beams(
-        len(ranges_m), float(scan.angle_min), float(scan.angle_increment), mount
+    limits_m = (
+        max(float(scan.range_min), _LARGEST_ERROR_CODE_M),
+        min(float(scan.range_max), _FARTHEST_M),
     )
-    limits_m = (max(float(scan.range_min), _LARGEST_ERROR_CODE_M), float(scan.range_max))
-    points_m, usable = _project(
-        ranges_m, beams, directions, limits_m, (mount.x, mount.y), footprint
+    if not limits_m[0] < limits_m[1]:
+        raise Untrusted(f"range_min {scan.range_min} is not below range_max {scan.range_max}")
+    layout = _layout(len(ranges_m), float(scan.angle_min), float(scan.angle_increment), mount)
+    if not (layout.tilted and mount.z > 0):
+        heights_m = (-math.inf, math.inf)
+    origin_m = (mount.x, mount.y, mount.z)
+    points_m, reach_m, answered, valid = _project(
+        ranges_m, *layout[:3], layout.step_rad, origin_m, limits_m, heights_m
     )
-    if usable == 0:
+    if valid == 0:
         raise Untrusted("cannot see: no range is valid")
-    return points_m
+    return Sweep(points_m, origin_m, limits_m[0], reach_m, answered, layout.slopes)
 
 
 @lru_cache(maxsize=32)
-def _beams(count: int, first_rad: float, step_rad: float, mount: Mount) -> tuple[Array, Array]:
-    repeats = max(math.ceil(abs(step_rad) / _WIDEST_BEAM_RAD), 1)
-    positions = (np.arange(count * repeats) - (repeats - 1) / 2) / repeats
-    angles = first_rad + step_rad * positions
+def _layout(count: int, first_rad: float, step_rad: float, mount: Mount) -> _Layout:
+    if not (
+        abs(first_rad) < 13 and 0 < abs(step_rad) <= math.tau >= abs(step_rad) * (count - 1) / 1.1
+    ):
+        raise Untrusted(
+            f"{count} beams from angle_min {first_rad:g} by angle_increment {step_rad:g} "
+            "are not one sweep; give both in radians"
+        )
+    repeats = math.ceil(abs(step_rad) / _WIDEST_BEAM_RAD)
+    angles = first_rad + step_rad * (np.arange(count * repeats) - (repeats - 1) / 2) / repeats
     in_sensor = np.column_stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)])
-    return np.arange(count).repeat(repeats), floats(in_sensor @ mount.rotation().T)
+    directions = floats(in_sensor @ mount.rotation().T)
+    centres = (np.arctan2(directions[:, 1], directions[:, 0]) + math.pi) / RAY_RAD
+    half_width = abs(step_rad) / repeats / RAY_RAD / 2
+    first = np.minimum(np.ceil(centres - half_width - 0.5), np.floor(centres))
+    last = np.maximum(np.floor(centres + half_width - 0.5), np.floor(centres))
+    rays = np.column_stack([first, last - first + 1]).astype(np.int64)
+    rises = directions[:, 2] / np.maximum(np.hypot(*directions[:, :2].T), 1e-9)
+    slopes = np.interp(np.arange(RAYS) + 0.5, centres, rises, period=RAYS)[:, None].repeat(
+        2, axis=1
+    )
+    tilted = bool(np.abs(rises).max() > _LEVEL_RAD)
+    return _Layout(
+        np.arange(count).repeat(repeats), directions, rays, slopes, abs(step_rad), tilted
+    )
 
 
 @kernel
@@ -44,17 +83,31 @@ def _project(
     ranges_m: Array,
     beams: Array,
     directions: Array,
+    rays: Array,
+    step_rad: float,
+    origin_m: Vector,
     limits_m: tuple[float, float],
-    origin: tuple[float, float],
-    footprint: Footprint,
-) -> tuple[Array, int]:
-    points_m, count, usable = np.empty((len(beams), 2)), 0, 0
+    heights_m: tuple[float, float],
+) -> tuple[Array, Array, Array, int]:
+    hits_m, valid = np.empty(len(ranges_m)), 0
+    for beam in range(len(ranges_m)):
+        range_m = limits_m[0] if ranges_m[beam] == -math.inf else ranges_m[beam]  # too close
+        valid += ranges_m[beam] >= limits_m[0]
+        hits_m[beam] = range_m if limits_m[0] <= range_m < limits_m[1] else math.inf
+    hits_m = smoothed(hits_m, step_rad)
+
+    points_m, count = np.empty((len(beams), 3)), 0
+    reach_m, answered = np.zeros(RAYS), np.zeros(RAYS, np.bool_)
     for i in range(len(beams)):
-        range_m = ranges_m[beams[i]]
-        usable += range_m >= limits_m[0]
-        if limits_m[0] <= range_m < limits_m[1]:
-            x, y = origin[0] + range_m * directions[i, 0], origin[1] + range_m * directions[i, 1]
-            if x * x + y * y > footprint.turning_radius_m**2 or gap_to_point(footprint, x, y) > 0:
-                points_m[count, 0], points_m[count, 1] = x, y
-                count += 1
-    return points_m[:count], usable
+        range_m, hit = min(hits_m[beams[i]], limits_m[1]), hits_m[beams[i]] < math.inf
+        dx, dy = range_m * directions[i, 0], range_m * directions[i, 1]
+        z, flat_m = origin_m[2] + range_m * directions[i, 2], length(dx, dy)
+        for k in range(rays[i, 0], rays[i, 0] + rays[i, 1]):
+            ray = k - RAYS if k >= RAYS else k
+            if reach_m[ray] == 0 or flat_m < reach_m[ray]:
+                reach_m[ray], answered[ray] = flat_m, hit
+        if hit and heights_m[0] <= z <= heights_m[1]:
+            points_m[count, 0], points_m[count, 1] = origin_m[0] + dx, origin_m[1] + dy
+            points_m[count, 2] = z
+            count += 1
+    return points_m[:count], reach_m, answered, valid

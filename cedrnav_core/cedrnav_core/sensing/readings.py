@@ -1,7 +1,11 @@
-"""What sensors deliver, each in its own frame."""
+"""What sensors deliver, each in its own frame.
+
+`stamp` is on the clock of `t`, and now by default. `mount` replaces the one in the robot's YAML.
+"""
 
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from cedrnav_core.embodiment.sensor import Mount
@@ -20,8 +24,49 @@ class Scan:
     angle_increment: float
     range_min: float = 0.0
     range_max: float = float("inf")
-    stamp: float | None = None  # on the clock of `t`; by default, now
-    mount: Mount | None = None  # by default, the one in the robot's YAML
+    stamp: float | None = None
+    mount: Mount | None = None
 
 
-Reading = Scan
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Points (N, 3) in metres: x forward, y left, z up. All-zero and NaN points are misses."""
+
+    points: ArrayLike
+    stamp: float | None = None
+    mount: Mount | None = None
+
+    @classmethod
+    def from_buffer(
+        cls,
+        data: bytes | memoryview,
+        point_step: int,
+        offsets: tuple[int, int, int] = (0, 4, 8),
+        dtype: str = "<f4",
+        stamp: float | None = None,
+        mount: Mount | None = None,
+    ) -> "Cloud":
+        """From packed points, as in `sensor_msgs/PointCloud2`. Livox's `point_step` is 26."""
+        layout = {"names": ["x", "y", "z"], "formats": [dtype] * 3, "offsets": list(offsets)}
+        records = np.frombuffer(data, np.dtype({**layout, "itemsize": point_step}))  # type: ignore[call-overload]
+        return cls(np.stack([records[axis] for axis in "xyz"], axis=1), stamp, mount)
+
+
+@dataclass(frozen=True, eq=False)
+class Depth:
+    """A depth image (rows, columns) as in REP 118: 16-bit millimetres, or float metres.
+
+    Its mount is that of the camera's body (x forward), not of its optical frame.
+    """
+
+    image: ArrayLike
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    encoding: str | None = None  # as in `sensor_msgs/Image`; by default, from the array's type
+    stamp: float | None = None
+    mount: Mount | None = None
+
+
+Reading = Scan | Cloud | Depth

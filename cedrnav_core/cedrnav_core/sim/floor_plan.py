@@ -1,6 +1,7 @@
 """Worlds from ROS map_server files. Unknown cells, and all beyond the image, are walls."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -9,6 +10,7 @@ from PIL import Image
 from pydantic import BeforeValidator, model_validator
 
 from cedrnav_core.embodiment.quantities import between
+from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.geometry.planar import Pose, to_outer
 from cedrnav_core.sim.free_space import clearance_grid
 from cedrnav_core.sim.tasks import SPARE_M, Task, task_from
@@ -20,6 +22,7 @@ from cedrnav_core.support.yaml_file import Number, Section, fold_case, read_yaml
 MAX_PIXELS = 64_000_000
 MAX_WALL_SEGMENTS = 2_000_000
 _LONGEST_PATH_M = 15.0
+_TIME_LIMIT_S = 400.0  # with no map, the way may lead through several wrong rooms
 _ATTEMPTS = 300
 
 Share = Annotated[Number, between(0, 1, "", "write 65% as 0.65")]
@@ -66,9 +69,9 @@ def read_floor_plan(path: Path) -> FloorPlan:
     return FloorPlan(path, world, free, spec.resolution, spec.origin)
 
 
-def floor_plan_task(rng: np.random.Generator, turning_radius_m: float, plan: FloorPlan) -> Task:
+def floor_plan_task(rng: np.random.Generator, robot: Robot, plan: FloorPlan) -> Task:
     """A random trip: at least 3 m in a straight line, and at most 15 m by the shortest way."""
-    radius_m = turning_radius_m + SPARE_M
+    radius_m = robot.footprint.shape().turning_radius_m + SPARE_M
     free_by_column = plan.free.sum(axis=1)
     for _ in range(_ATTEMPTS):
         column = rng.choice(len(plan.free), p=free_by_column / free_by_column.sum())
@@ -82,7 +85,7 @@ def floor_plan_task(rng: np.random.Generator, turning_radius_m: float, plan: Flo
         clearance = clearance_grid(plan.world, *box, 0.05, radius_m + 0.01)
         task = task_from(rng, plan.world, clearance, radius_m, start, 3.0, _LONGEST_PATH_M)
         if task is not None:
-            return task
+            return replace(task, time_limit_s=_TIME_LIMIT_S)
     raise InputError(
         f"{plan.path}: found no trip of 3 m for a body that needs {2 * radius_m:.2f} m to turn; "
         "check `resolution` and `negate`, or use a smaller robot"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cedrnav_core.geometry.grid import UNREACHED, Grid, travel_times
+from cedrnav_core.geometry.grid import NOWHERE, UNREACHED, Grid, travel_times
 from cedrnav_core.geometry.planar import Point, squared_distance_to_segment
 from cedrnav_core.sim.world import World
 from cedrnav_core.support.compiled import Array, kernel
@@ -23,7 +23,7 @@ def path_lengths(
 ) -> Grid:
     """The length of a disc's shortest path from `source` to each cell."""
     slowness = np.where(clearance.values >= radius_m, np.float32(1), np.float32(np.inf))
-    return travel_times(clearance._replace(values=slowness), source, limit_m)
+    return travel_times(clearance._replace(values=slowness), source, limit_m, NOWHERE)
 
 
 def cell_centres(grid: Grid, chosen: Array) -> Array:

@@ -2,59 +2,68 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
 
 import numpy as np
 
 from cedrnav_core.embodiment.robot import Robot
-from cedrnav_core.geometry.planar import Pose, Twist, compose, relative
-from cedrnav_core.sensing.readings import Scan
+from cedrnav_core.geometry.planar import Point, Pose, Twist, compose, relative, to_local, to_outer
+from cedrnav_core.sensing.readings import Reading
+from cedrnav_core.sim.blocks import NO_BLOCKS, in_the_way, with_blocks
 from cedrnav_core.sim.contact import GAP_HORIZON_M, move
-from cedrnav_core.sim.raycast import cast, fan
+from cedrnav_core.sim.sensors import Noise, SimulatedSensor
 from cedrnav_core.sim.world import World
-
-
-@dataclass(frozen=True)
-class Noise:
-    range_m: float = 0.0  # one standard deviation
-    dropout_share: float = 0.0  # of beams, which read 0
-    drift_share: float = 0.0  # of distance and of turning
+from cedrnav_core.support.compiled import Array
 
 
 class Simulation:
+    """Commands take effect `robot.latency` after they are sent. `gap_m` is 0 after a contact."""
+
     def __init__(
-        self, world: World, robot: Robot, pose: Pose, noise: Noise, rng: np.random.Generator
+        self,
+        world: World,
+        robot: Robot,
+        pose: Pose,
+        rng: np.random.Generator,
+        noise: Noise = Noise(),  # noqa: B008
+        blocks: Array = NO_BLOCKS,
+        flat_scans: bool = False,
     ) -> None:
-        self.world, self.robot, self.pose, self.odometry = world, robot, pose, pose
-        self.t, self.velocity, self.gap_m = 0.0, (0.0, 0.0), GAP_HORIZON_M
-        self._noise, self._rng = noise, rng
-        self._footprint, self._drive = robot.footprint.shape(), robot.limits.drive()
-        self._fan = fan(math.radians(robot.sensors[0].fov_deg), robot.sensors[0].beams)
+        self.t, self.gap_m = 0.0, GAP_HORIZON_M
+        self.pose = self.odometry = pose
+        self.velocity: Twist = (0.0, 0.0)
+        self.footprint, self._drive = robot.footprint.shape(), robot.limits.drive()
+        self._world = with_blocks(
+            world, blocks, in_the_way(blocks, robot.step_height, robot.height)
+        )
+        self._sensors = {}
+        for name, sensor in robot.sensors_by_name.items():
+            flat = flat_scans and sensor.type != "laser"
+            seen = self._world if flat else world
+            self._sensors[name] = SimulatedSensor(sensor, seen, blocks, flat, noise, rng)
+        self._drift = (noise.drift_share * rng.choice([-1.0, 1.0], 3)).tolist()
+        self._latency_s = robot.latency
         self._command: Twist = (0.0, 0.0)
         self._pending: deque[tuple[float, Twist]] = deque()
 
-    def sense(self) -> Scan:
-        sensor = self.robot.sensors[0]
-        ranges = cast(
-            self.world,
-            compose(self.pose, (sensor.x, sensor.y, sensor.yaw)),
-            self._fan,
-            sensor.range_max,
-        )
-        return Scan(
-            ranges, self._fan.first_rad, self._fan.step_rad, sensor.range_min, sensor.range_max
-        )
+    def sense(self, movers: World | None = None) -> dict[str, Reading]:
+        return {name: s.read(self.t, self.pose, movers) for name, s in self._sensors.items()}
 
-    def advance(self, command: Twist, duration_s: float) -> None:
-        self._pending.append((self.t + self.robot.latency, command))
-        end, self.gap_m = self.t + duration_s, GAP_HORIZON_M
+    def localised(self, point: Point) -> Point:
+        """A point of the world in the drifting odometry frame, as localisation would give it."""
+        return to_outer(self.odometry, *to_local(self.pose, *point))
+
+    def send(self, command: Twist) -> None:
+        self._pending.append((self.t + self._latency_s, (float(command[0]), float(command[1]))))
+
+    def advance(self, duration_s: float) -> None:
+        end, before, self.gap_m = self.t + duration_s, self.pose, GAP_HORIZON_M
         while self.t < end - 1e-9 and self.gap_m > 0:
             while self._pending and self._pending[0][0] <= self.t + 1e-9:
                 self._command = self._pending.popleft()[1]
             until = min(self._pending[0][0], end) if self._pending else end
             self.pose, self.velocity, gap_m = move(
-                self.world,
-                self._footprint,
+                self._world,
+                self.footprint,
                 self._drive,
                 self.pose,
                 self.velocity,
@@ -62,4 +71,7 @@ class Simulation:
                 until - self.t,
             )
             self.t, self.gap_m = until, min(self.gap_m, gap_m)
-        self.odometry = self.pose
+        x, y, yaw = relative(before, self.pose)
+        stretch, overturn, veer_per_m = self._drift
+        yaw += overturn * yaw + veer_per_m / 2 * math.hypot(x, y)
+        self.odometry = compose(self.odometry, (x * (1 + stretch), y * (1 + stretch), yaw))

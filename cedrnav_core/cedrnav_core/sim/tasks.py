@@ -1,18 +1,22 @@
 """Navigation tasks: a world, a start, a goal, and the rules of success."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.geometry.grid import UNREACHED, Grid
 from cedrnav_core.geometry.planar import Point, Pose
 from cedrnav_core.sim import rooms
+from cedrnav_core.sim.blocks import NO_BLOCKS
 from cedrnav_core.sim.free_space import cell_centres, clearance_grid, path_lengths
+from cedrnav_core.sim.walkers import NO_WALKERS
 from cedrnav_core.sim.world import World, bounds
 from cedrnav_core.support.compiled import Array
 
 SPARE_M = 0.06  # every task leaves this much round the body's turning circle
+_SMALLEST_ROOM_M = 4
 
 
 @dataclass(frozen=True)
@@ -25,26 +29,40 @@ class Task:
     time_limit_s: float = 160.0
     clock_starts_m: float = 0.0  # the clock waits until the robot is this far from the start
     optimal_time_s: float | None = None  # set where BARN's score applies
+    has_a_way: bool = True  # without one, success is to say so in time
+    blocks: Array = field(default_factory=NO_BLOCKS.copy)
+    walkers: Array = field(default_factory=NO_WALKERS.copy)
+    oncoming: "Task | None" = None  # for a second robot like the first
 
 
 def room_task(
-    rng: np.random.Generator, turning_radius_m: float, side_m: float, concave_share: float = 0.0
+    rng: np.random.Generator, robot: Robot, side_in_radii: float, concave_share: float = 0.0
 ) -> Task:
-    """A fresh room, with a goal at least 40% of its side away."""
-    radius_m = turning_radius_m + SPARE_M
+    """A fresh room sized to the body, with a goal at least 40% of its side away."""
+    radius_m = robot.footprint.shape().turning_radius_m
+    side_m = float(max(round(side_in_radii * radius_m), _SMALLEST_ROOM_M))
     while True:
         world = rooms.room(rng, side_m, concave_share=concave_share)
-        clearance = clearance_grid(
-            world, np.zeros(2), np.full(2, side_m), side_m / 200, 2 * radius_m
-        )
-        free = cell_centres(clearance, clearance.values >= radius_m)
-        task = task_from(rng, world, clearance, radius_m, rng.choice(free), 0.4 * side_m)
-        if task is not None:
+        if task := task_in_room(rng, world, radius_m, side_m, 0.4 * side_m):
             return task
 
 
-def field_task(rng: np.random.Generator, turning_radius_m: float) -> Task:
+def task_in_room(
+    rng: np.random.Generator,
+    world: World,
+    turning_radius_m: float,
+    side_m: float,
+    least_apart_m: float,
+) -> Task | None:
+    radius_m = turning_radius_m + SPARE_M
+    clearance = clearance_grid(world, np.zeros(2), np.full(2, side_m), side_m / 200, 2 * radius_m)
+    start = rng.choice(cell_centres(clearance, clearance.values >= radius_m))
+    return task_from(rng, world, clearance, radius_m, start, least_apart_m)
+
+
+def field_task(rng: np.random.Generator, robot: Robot) -> Task:
     """A fresh field of cylinders to cross, sized and judged like a BARN world."""
+    turning_radius_m = robot.footprint.shape().turning_radius_m
     scale = rooms.field_scale(turning_radius_m)
     while True:
         world = rooms.cylinder_field(rng, scale)

@@ -30,7 +30,8 @@ def build_dataset(recasting: Recasting, recipe: Recipe) -> Dataset:
     rng = generator(Purpose.TRAINING, recipe.seed)
     features, actions = [], []
     for pairs in recasting.pairs(recipe.max_pairs / recasting.pair_count, rng):
-        _hide_unseen(pairs.ranges_m, near_m, far_m)
+        # The other half stays all round, as the navigator's memory will make it.
+        _hide_unseen(pairs.ranges_m, near_m, far_m, rng.random(len(pairs.action)) < 0.5)
         features.append(encode(encoder, pairs.ranges_m, pairs.goal_m, pairs.velocity))
         actions.append(pairs.action)
     source = recasting.demonstrations.robot
@@ -57,8 +58,8 @@ def visible_ranges(robot: Robot) -> tuple[Array, Array]:
 
 
 @kernel
-def _hide_unseen(ranges_m: Array, near_m: Array, far_m: Array) -> None:
-    for i in range(len(ranges_m)):
+def _hide_unseen(ranges_m: Array, near_m: Array, far_m: Array, chosen: Array) -> None:
+    for i in np.flatnonzero(chosen):
         scan_m = ranges_m[i]
         for index in range(BINS):
             seen = (scan_m[index] >= near_m[index]) & (scan_m[index] <= far_m[index])

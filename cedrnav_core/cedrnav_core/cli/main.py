@@ -1,0 +1,40 @@
+"""The entry point. Commands import what they need when they run, so that `--help` is quick."""
+
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+
+import tyro
+
+from cedrnav_core.cli import commands
+from cedrnav_core.support.errors import InputError
+
+_COMMANDS = {
+    "train": commands.train,
+    "eval": commands.evaluate,
+    "show": commands.show,
+    "collect": commands.collect,
+    "recast": commands.recast,
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("cedrnav_core").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so no scratch file stays
+    try:
+        tyro.extras.subcommand_cli_from_dict(
+            _COMMANDS,  # type: ignore[arg-type]
+            prog="cedrnav",
+            description="From a robot YAML to a policy that drives it.",
+            args=arguments,
+            config=(tyro.conf.FlagCreatePairsOff,),
+        )
+    except InputError as error:
+        print(f"cedrnav: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("cedrnav: interrupted", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""Where to head next: a route, a sub-goal for the policy, and tight manoeuvres."""

@@ -1,0 +1,1 @@
+"""What the robot knows of its surroundings: obstacles, movers and unseen space."""

@@ -1,0 +1,131 @@
+"""A bounded, rolling memory of obstacle points, in the odometry frame."""
+
+import math
+
+import numpy as np
+
+from cedrnav_core.geometry.planar import Pose, length, points_to_local, points_to_outer
+from cedrnav_core.geometry.points import thinned
+from cedrnav_core.navigation.views import View
+from cedrnav_core.sensing.sweep import RAYS, Sweep, look_at, ray_of
+from cedrnav_core.support.compiled import Array, kernel
+
+MAX_POINTS = 20_000
+KEPT_WITHIN_M = 25.0
+KEPT_FOR_S = 300.0
+UNCONFIRMED_KEPT_FOR_S = 3.0
+_ADDED_WITHIN_M = 12.0
+_SPACING_M = 0.025
+_SAME_SURFACE_M = 0.05
+# Evidence that a point is gone, of which it takes 1: two returns from beyond it, or two seconds
+# of none at all. Real scans miss most of their returns, so one miss says almost nothing.
+_PER_RETURN_BEYOND = 0.5
+_PER_SECOND_OF_MISSES = 0.5
+_X, _Y, _Z, _SEEN_S, _CONFIRMED, _GONE = range(6)
+
+
+class ObstacleMemory:
+    def __init__(self) -> None:
+        self._rows = np.empty((0, 6))
+        self._last_s: dict[str, float] = {}
+        self.points_m = np.empty((0, 2))
+
+    def update(self, view: View, is_static: Array, held_within_m: float) -> None:
+        """Nothing confirmed expires within `held_within_m`, where it may not be seen again."""
+        span_s = min(view.taken_s - self._last_s.get(view.sensor, -math.inf), 0.2)
+        self._last_s[view.sensor] = view.taken_s
+        self._rows, self.points_m = _merge(
+            self._rows,
+            view.sweep,
+            is_static,
+            view.pose,
+            view.taken_s,
+            max(span_s, 0.0),
+            held_within_m,
+        )
+
+
+@kernel
+def _merge(
+    old: Array,
+    sweep: Sweep,
+    is_static: Array,
+    pose: Pose,
+    now_s: float,
+    span_s: float,
+    held_within_m: float,
+) -> tuple[Array, Array]:
+    """The sweep's points, then the old ones that it neither replaces nor shows to be gone."""
+    fresh_m = sweep.points_m
+    outer_m, kept = points_to_outer(pose, fresh_m), thinned(fresh_m, _SPACING_M)
+    rows, rays = np.empty((len(old) + len(fresh_m), 6)), np.empty(len(fresh_m), np.int64)
+    taken = np.zeros(1 << 14, np.int32)
+    count = 0
+    for i in range(len(fresh_m)):
+        if kept[i] and is_static[i] and length(fresh_m[i, 0], fresh_m[i, 1]) < _ADDED_WITHIN_M:
+            rows[count, _X], rows[count, _Y], rows[count, _Z] = (
+                outer_m[i, 0],
+                outer_m[i, 1],
+                fresh_m[i, 2],
+            )
+            rows[count, _SEEN_S], rows[count, _CONFIRMED], rows[count, _GONE] = now_s, 0.0, 0.0
+            rays[count] = ray_of(
+                fresh_m[i, 0] - sweep.origin_m[0], fresh_m[i, 1] - sweep.origin_m[1]
+            )
+            _claim(taken, rows, count)
+            count += 1
+            if count == MAX_POINTS:
+                break
+
+    added, met_before = count, np.zeros(RAYS, np.bool_)
+    local_m = points_to_local(pose, old)
+    for i in range(len(old)):
+        range_m, gone = length(local_m[i, 0], local_m[i, 1]), old[i, _GONE]
+        if range_m < _ADDED_WITHIN_M:
+            ray, past_m, answered = look_at(sweep, local_m[i, 0], local_m[i, 1], old[i, _Z], 0.02)
+            tolerance_m = _SAME_SURFACE_M + 0.005 * range_m
+            if ray >= 0 and past_m > tolerance_m:
+                gone += _PER_RETURN_BEYOND if answered else _PER_SECOND_OF_MISSES * span_s
+            elif ray >= 0 and answered:
+                own_m = length(local_m[i, 0] - sweep.origin_m[0], local_m[i, 1] - sweep.origin_m[1])
+                if (
+                    abs(sweep.reach_m[ray] - own_m) < tolerance_m
+                    and range_m < _ADDED_WITHIN_M - 0.2
+                ):
+                    met_before[ray] = True
+                    continue
+        expired = now_s - old[i, _SEEN_S] > (
+            KEPT_FOR_S if old[i, _CONFIRMED] else UNCONFIRMED_KEPT_FOR_S
+        )
+        held = old[i, _CONFIRMED] > 0 and range_m < held_within_m
+        if gone > 0.999 or range_m > KEPT_WITHIN_M or (expired and not held) or count == MAX_POINTS:
+            continue
+        for column in range(6):
+            rows[count, column] = old[i, column]
+        rows[count, _GONE] = gone
+        twin = _claim(taken, rows, count) if range_m < _ADDED_WITHIN_M else -1
+        if twin >= 0:
+            rows[twin, _CONFIRMED] = 1.0
+        else:
+            count += 1
+    for i in range(added):
+        if met_before[rays[i]] or met_before[rays[i] - 1] or met_before[(rays[i] + 1) % RAYS]:
+            rows[i, _CONFIRMED] = 1.0
+    return rows[:count], rows[:count, :2].copy()
+
+
+@kernel
+def _claim(taken: Array, rows: Array, row: int) -> int:
+    """Claim a small cell for a row, or return the newer row that holds it."""
+    cell_m = 0.8 * _SPACING_M
+    i, j = math.floor(rows[row, _X] / cell_m), math.floor(rows[row, _Y] / cell_m)
+    slot = ((i * 73856093) ^ (j * 19349663)) >> 3 & (len(taken) - 1)
+    holder = taken[slot] - 1
+    if (
+        holder >= 0
+        and abs(rows[holder, _X] - rows[row, _X]) + abs(rows[holder, _Y] - rows[row, _Y])
+        < 2 * cell_m
+    ):
+        return holder
+    taken[slot] = row + 1
+    return -1

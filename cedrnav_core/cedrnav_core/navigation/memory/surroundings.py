@@ -1,0 +1,58 @@
+"""Everything known about the robot's surroundings, in the odometry frame."""
+
+import math
+
+import numpy as np
+
+from cedrnav_core.geometry.footprint import Footprint
+from cedrnav_core.geometry.planar import Pose, points_to_outer
+from cedrnav_core.geometry.points import NO_POINTS
+from cedrnav_core.navigation.memory.movers import NO_MOVERS, MoverTracker
+from cedrnav_core.navigation.memory.obstacles import ObstacleMemory
+from cedrnav_core.navigation.memory.seen_space import SeenSpace
+from cedrnav_core.navigation.views import View
+from cedrnav_core.support.compiled import Array
+
+
+class Surroundings:
+    """The shield needs `watches` (movers and unseen space); guidance needs `remembers`."""
+
+    def __init__(self, footprint: Footprint, watches: bool, remembers: bool) -> None:
+        self._memory = ObstacleMemory() if remembers else None
+        self._tracker = MoverTracker() if watches or remembers else None
+        self._seen = SeenSpace(footprint) if watches else None
+        self._radius_m = 0.0
+        self.in_view_m = NO_POINTS  # all that the sensors see now
+
+    def update(self, fresh: list[View], latest: dict[str, View], footprint: Footprint) -> None:
+        radius_m = footprint.turning_radius_m
+        for view in fresh:
+            blind_m = view.sweep.blind_m + math.hypot(*view.sweep.origin_m[:2])
+            if self._seen:
+                if radius_m > self._radius_m:  # at the start, and when the body has grown
+                    self._seen.assume_clear(view.pose, radius_m)
+                self._seen.update(view, radius_m)
+            self._radius_m = radius_m
+            if self._tracker:
+                is_static = self._tracker.update(view)
+                if self._memory:
+                    self._memory.update(view, is_static, max(radius_m, blind_m) + 0.5)
+        parts = [points_to_outer(view.pose, view.sweep.points_m) for view in latest.values()]
+        self.in_view_m = parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    @property
+    def remembered_m(self) -> Array:
+        """What stands still, in view or not."""
+        return self._memory.points_m if self._memory else NO_POINTS
+
+    def obstacles_m(self) -> Array:
+        return (
+            np.concatenate([self.in_view_m, self.remembered_m]) if self._memory else self.in_view_m
+        )
+
+    def movers(self, at_s: float) -> Array:
+        """Rows of x, y, vx, vy."""
+        return self._tracker.points(at_s) if self._tracker else NO_MOVERS
+
+    def unseen_m(self, pose: Pose, reach_m: float) -> Array:
+        return self._seen.frontier(pose, reach_m) if self._seen else NO_POINTS

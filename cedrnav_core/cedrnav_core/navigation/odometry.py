@@ -1,0 +1,160 @@
+"""The robot's own state, from what the caller reports and the commands still on their way."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cedrnav_core.embodiment.sensor import Mount
+from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, Drive, approach, follow
+from cedrnav_core.geometry.planar import Pose, Twist, relative, wrap_angle
+from cedrnav_core.sensing.readings import Untrusted
+
+_HISTORY_S = 1.5
+_LONGEST_STEP_S = 1.0
+_SHORTEST_DIFFERENCE_S = 0.08
+
+
+class State(NamedTuple):
+    now_s: float  # on a clock of our own, which never runs back
+    step_s: float  # since the last call
+    pose: Pose
+    velocity: Twist
+    pose_ahead: Pose  # when the next command takes effect
+    velocity_ahead: Twist
+    last_command: Twist
+    jumped: bool  # the pose is too far from the last one for the robot to have driven there
+
+
+class Odometry:
+    def __init__(self, drive: Drive, latency_s: float, mount: Mount | None) -> None:
+        self._drive, self._latency_s, self._mount = drive, latency_s, mount
+        self._t: float | None = None
+        self._now_s = 0.0
+        self._poses: deque[tuple[float, Pose]] = deque()
+        self._commands: deque[tuple[float, Twist]] = deque()
+
+    def tick(self, given_t: float) -> float:
+        """Advance the clock. When the caller's runs back, ours goes on by one usual step."""
+        (t,) = _numbers([given_t], (1,), math.inf, "t: give a finite time in seconds")
+        self._now_s += CONTROL_PERIOD_S if self._t is None or t < self._t else min(t - self._t, 1e6)
+        self._t = t
+        return t
+
+    def update(self, given_pose: Sequence[float], given_velocity: Sequence[float] | None) -> State:
+        pose, now_s = planar_pose(given_pose, self._mount), self._now_s
+        last_s, last_pose = self._poses[-1] if self._poses else (now_s - CONTROL_PERIOD_S, pose)
+        step_s, (dx, dy, turn) = now_s - last_s, relative(last_pose, pose)
+        drive, slack_s = self._drive, 2 * step_s + 0.2
+        jumped = (
+            math.hypot(dx, dy) > drive.v_max * slack_s + 0.3
+            or abs(turn) > drive.w_max * slack_s + 0.3
+        )
+        if jumped or step_s > _LONGEST_STEP_S:
+            self._poses.clear()
+        while self._poses and (self._poses[0][0] < now_s - _HISTORY_S or len(self._poses) > 2000):
+            self._poses.popleft()
+        while len(self._commands) > 1 and self._commands[1][0] + self._latency_s <= now_s + 1e-9:
+            self._commands.popleft()
+
+        velocity = _twist(given_velocity)
+        if velocity == (0.0, 0.0):  # some odometry never fills in its twist
+            velocity = self._velocity_from_poses(pose, given_velocity is not None)
+        self._poses.append((now_s, pose))
+        if not self._commands or now_s - self._commands[-1][0] > _LONGEST_STEP_S:
+            self._commands = deque([(now_s - self._latency_s - 1e-6, velocity)])
+
+        ahead, velocity_ahead, from_s = pose, velocity, now_s - self._latency_s
+        ends_s = [*(sent_s for sent_s, _ in self._commands), now_s][1:]
+        for (_, command), end_s in zip(self._commands, ends_s, strict=True):
+            if end_s > from_s:
+                ahead, velocity_ahead = follow(
+                    drive, ahead, velocity_ahead, command, end_s - from_s
+                )
+                from_s = end_s
+        step_s = min(step_s, _LONGEST_STEP_S)
+        return State(
+            now_s, step_s, pose, velocity, ahead, velocity_ahead, self._commands[-1][1], jumped
+        )
+
+    def sent(self, command: Twist) -> None:
+        if self._commands and self._commands[-1][0] == self._now_s:
+            self._commands.pop()
+        self._commands.append((self._now_s, command))
+
+    def pose_before(self, age_s: float) -> Pose:
+        """Where the robot was when a reading of this age was taken."""
+        later_s, later = self._poses[-1]
+        at_s = later_s - age_s
+        for earlier_s, earlier in reversed(self._poses):
+            if earlier_s <= at_s:
+                share = (at_s - earlier_s) / (later_s - earlier_s) if later_s > earlier_s else 0.0
+                x, y = (a + share * (b - a) for a, b in zip(earlier[:2], later[:2], strict=True))
+                return x, y, earlier[2] + share * wrap_angle(later[2] - earlier[2])
+            later_s, later = earlier_s, earlier
+        return later
+
+    def _velocity_from_poses(self, pose: Pose, reported_still: bool) -> Twist:
+        old_enough = (
+            p for p in reversed(self._poses) if self._now_s - p[0] >= _SHORTEST_DIFFERENCE_S
+        )
+        then_s, then = next(old_enough, (self._now_s, pose))
+        if then == pose:
+            return 0.0, 0.0
+        span_s, (dx, dy, turn) = self._now_s - then_s, relative(then, pose)
+        mean = (math.copysign(math.hypot(dx, dy), dx) / span_s, turn / span_s)
+        if reported_still and approach(self._drive, mean, (0.0, 0.0), span_s / 2) == (0.0, 0.0):
+            return 0.0, 0.0
+        # The mean is half a span old. Bring it up to date only upwards, which is safe for braking.
+        newer = approach(
+            self._drive, mean, self._commands[0][1] if self._commands else mean, span_s / 2
+        )
+        return max(mean[0], newer[0], key=abs), max(mean[1], newer[1], key=abs)
+
+
+def planar_pose(given: Sequence[float], mount: Mount | None) -> Pose:
+    """(x, y, yaw), (x, y, z, roll, pitch, yaw) or (x, y, z, qx, qy, qz, qw), on the floor.
+
+    With `mount`, the pose is that of a sensor in the frame where it started, as FAST-LIO gives it.
+    """
+    advice = "pose: give finite (x, y, yaw), or x, y, z with three angles or a quaternion"
+    values = _numbers(given, (3, 6, 7), 1e8, advice)
+    if len(values) == 3:
+        if mount is None:
+            return values[0], values[1], values[2]
+        values = (values[0], values[1], 0.0, 0.0, 0.0, values[2])
+    position = np.array(values[:3])
+    rotation = Mount(*values).rotation() if len(values) == 6 else _rotation_of(*values[3:])
+    if mount is not None:
+        rotation = mount.rotation() @ rotation @ mount.rotation().T
+        position = mount[:3] + mount.rotation() @ position - rotation @ mount[:3]
+    return float(position[0]), float(position[1]), math.atan2(rotation[1, 0], rotation[0, 0])
+
+
+def _rotation_of(x: float, y: float, z: float, w: float) -> np.ndarray:
+    norm_squared = x * x + y * y + z * z + w * w
+    if abs(norm_squared - 1) > 0.1:
+        raise Untrusted("pose: its quaternion does not have length 1")
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    return np.eye(3) + 2 * (w * cross + cross @ cross) / norm_squared
+
+
+def _twist(given: Sequence[float] | None) -> Twist:
+    if given is None:
+        return 0.0, 0.0
+    v, w = _numbers(given, (2,), 60, "velocity: give a finite (v, w) in m/s and rad/s, or None")
+    return v, w
+
+
+def _numbers(
+    given: Sequence[float], counts: tuple[int, ...], below: float, advice: str
+) -> tuple[float, ...]:
+    try:
+        values = tuple(map(float, given))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise Untrusted(advice) from error
+    if len(values) not in counts or not sum(map(abs, values)) < below:
+        raise Untrusted(advice)
+    return values

@@ -1,0 +1,68 @@
+"""A robot's sensors together: which reading is whose, and its sweep."""
+
+import math
+from collections.abc import Mapping
+
+from cedrnav_core.embodiment.robot import Robot
+from cedrnav_core.embodiment.sensor import Mount, Sensor
+from cedrnav_core.geometry.footprint import Footprint
+from cedrnav_core.sensing.cloud import cloud_sweep
+from cedrnav_core.sensing.depth import depth_cloud
+from cedrnav_core.sensing.laser import laser_sweep
+from cedrnav_core.sensing.readings import Cloud, Depth, Reading, Scan, Untrusted
+from cedrnav_core.sensing.sweep import Sweep, new_own_evidence, without_own_parts
+from cedrnav_core.support.errors import suggest
+
+Readings = Reading | Mapping[str, Reading] | None
+_TYPE_NAMES = {Scan: "laser", Cloud: "cloud", Depth: "depth"}
+
+
+class Sensors:
+    def __init__(self, robot: Robot) -> None:
+        self.by_name = robot.sensors_by_name
+        self._mounts = {name: sensor.mount for name, sensor in self.by_name.items()}
+        self._heights_m = (robot.step_height, robot.height)
+        self._own_evidence = {name: new_own_evidence() for name in self.by_name}
+
+    def named(self, readings: Readings) -> Mapping[str, Reading]:
+        """A lone reading belongs to the first sensor of its type, or else to the first of all."""
+        if isinstance(readings, Reading):
+            kind = _TYPE_NAMES.get(type(readings))
+            same_type = (name for name, sensor in self.by_name.items() if sensor.type == kind)
+            return {next(same_type, next(iter(self.by_name))): readings}
+        if readings is None:
+            return {}
+        if not isinstance(readings, Mapping):
+            raise Untrusted("give a Scan, Cloud or Depth, or a dict of them by sensor name")
+        for name in readings:
+            if name not in self.by_name:
+                raise Untrusted(f"no sensor is named '{name}'; {suggest(str(name), self.by_name)}")
+        return {name: reading for name, reading in readings.items() if reading is not None}
+
+    def sweep(self, name: str, reading: Reading, footprint: Footprint) -> Sweep:
+        if not isinstance(reading, Reading):
+            raise Untrusted(f"{name}: give a Scan, Cloud or Depth")
+        sensor = self.by_name[name]
+        try:
+            mount = self._mount(name, sensor, reading)
+            if isinstance(reading, Scan):
+                sweep = laser_sweep(reading, mount, self._heights_m)
+            else:
+                cloud = depth_cloud(reading) if isinstance(reading, Depth) else reading
+                sweep = cloud_sweep(cloud, sensor, mount, footprint, self._heights_m)
+        except (Untrusted, TypeError, ValueError, OverflowError) as error:
+            raise Untrusted(f"{name}: {error}") from error
+        sweep = without_own_parts(sweep, footprint, self._own_evidence[name])
+        if len(sweep.points_m) == 0 and not sweep.reach_m.any():
+            raise Untrusted(f"{name}: cannot see: every return is inside the robot; is it covered?")
+        return sweep
+
+    def _mount(self, name: str, sensor: Sensor, reading: Reading) -> Mount:
+        if reading.mount is not None:
+            mount = Mount(*map(float, reading.mount))
+            if not math.isfinite(sum(mount)) or max(map(abs, mount)) > 100:
+                raise Untrusted("its mount is not finite, or not in metres and radians")
+            return mount
+        if isinstance(reading, Scan) and sensor.type != "laser":
+            return self._mounts[name]._replace(roll=0.0, pitch=0.0)  # flattened, so level already
+        return self._mounts[name]

@@ -1,0 +1,110 @@
+"""A sweep: any sensor's reading, flattened into the drive-centre frame."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cedrnav_core.geometry.footprint import Footprint, gap_to_point
+from cedrnav_core.geometry.planar import length
+from cedrnav_core.geometry.polar import bearing_of
+from cedrnav_core.support.compiled import Array, kernel
+
+RAYS = 720
+RAY_RAD = math.tau / RAYS
+Vector = tuple[float, float, float]
+
+_SAME_SURFACE_M = 0.05
+_SMOOTHING_HALF_WIDTH_M = 0.012
+_OWN_PART_SHELL_M = 0.03
+_HEIGHT_TOLERANCE_M = 0.01
+
+
+class Sweep(NamedTuple):
+    """Obstacle points, and what the sensor saw along each of `RAYS` bearings from itself."""
+
+    points_m: Array  # (N, 3), in order of bearing; z is the height above the floor
+    origin_m: Vector
+    blind_m: float  # nothing nearer to the sensor than this is seen
+    reach_m: Array  # (RAYS,): how far nothing was in the way; 0 outside the view
+    answered: Array  # (RAYS,): false where that rests on a missing return alone
+    slopes: Array  # (RAYS, 2): the lowest and highest rise per metre that was looked along
+
+
+@kernel
+def ray_of(x: float, y: float) -> int:
+    return min(int((bearing_of(x, y) + math.pi) / RAY_RAD), RAYS - 1)
+
+
+@kernel
+def look_at(sweep: Sweep, x: float, y: float, z: float, width_m: float) -> tuple[int, float, bool]:
+    """What a sweep says of a point: its ray, and how far the sensor saw past it, if it answered.
+
+    The ray is -1 where the sensor did not look. "Past" is the least over a strip `width_m` to
+    each side, and negative where something stood in front.
+    """
+    dx, dy = x - sweep.origin_m[0], y - sweep.origin_m[1]
+    range_m, ray, rise_m = length(dx, dy), ray_of(dx, dy), z - sweep.origin_m[2]
+    below = rise_m < sweep.slopes[ray, 0] * range_m - _HEIGHT_TOLERANCE_M
+    above = rise_m > sweep.slopes[ray, 1] * range_m + _HEIGHT_TOLERANCE_M
+    if sweep.reach_m[ray] == 0 or range_m <= sweep.blind_m or below or above:
+        return -1, 0.0, False
+    reach_m, answered = sweep.reach_m[ray], sweep.answered[ray]
+    if reach_m > range_m:
+        for offset in range(1, min(int(width_m / (range_m * RAY_RAD)) + 3, 12)):
+            for beside in ((ray + offset) % RAYS, ray - offset):
+                if sweep.reach_m[beside] > 0:
+                    reach_m = min(reach_m, sweep.reach_m[beside])
+    return ray, reach_m - range_m, answered
+
+
+@kernel
+def smoothed(ranges_m: Array, step_rad: float) -> Array:
+    """Each range averaged with those within a centimetre or so of it on the same surface.
+
+    Raw noise makes a wall look three deviations nearer than it is, which closes narrow gaps.
+    """
+    result = ranges_m.copy()
+    for i in range(len(ranges_m)):
+        if not 0 < ranges_m[i] * step_rad < _SMOOTHING_HALF_WIDTH_M:
+            continue
+        half = min(
+            int(_SMOOTHING_HALF_WIDTH_M / (ranges_m[i] * step_rad)), 8, i, len(result) - 1 - i
+        )
+        total, count = ranges_m[i], 1
+        for offset in range(1, half + 1):
+            before, after = ranges_m[i - offset], ranges_m[i + offset]
+            if abs(before - ranges_m[i]) < _SAME_SURFACE_M > abs(after - ranges_m[i]):
+                total, count = total + before + after, count + 2
+        result[i] = total / count
+    return result
+
+
+@kernel
+def without_own_parts(sweep: Sweep, footprint: Footprint, own_evidence: Array) -> Sweep:
+    """Drop returns from the robot itself, and mark the view behind them as hidden.
+
+    A return inside the footprint is the robot's. One just outside is too, but only on a ray that
+    has often returned from inside: `own_evidence`, (RAYS,), keeps that count between sweeps.
+    """
+    points_m, kept = sweep.points_m, 0
+    for i in range(len(points_m)):
+        x, y, z = points_m[i, 0], points_m[i, 1], points_m[i, 2]
+        if length(x, y) < footprint.turning_radius_m + _OWN_PART_SHELL_M:
+            gap_m = gap_to_point(footprint, x, y)
+            ray = ray_of(x - sweep.origin_m[0], y - sweep.origin_m[1])
+            if gap_m <= 0:
+                own_evidence[ray] = min(own_evidence[ray] + 2, 30)
+            if gap_m <= 0 or (gap_m < _OWN_PART_SHELL_M and own_evidence[ray] >= 3):
+                sweep.reach_m[ray] = 0.0
+                continue
+        points_m[kept, 0], points_m[kept, 1], points_m[kept, 2] = x, y, z
+        kept += 1
+    for ray in range(RAYS):
+        if sweep.reach_m[ray] > 0:
+            own_evidence[ray] = max(own_evidence[ray] - 1, 0)
+    return Sweep(points_m[:kept], *sweep[1:])
+
+
+def new_own_evidence() -> Array:
+    return np.zeros(RAYS, np.int64)

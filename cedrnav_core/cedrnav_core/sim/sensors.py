@@ -1,0 +1,130 @@
+"""Simulated lasers, 3-D lidars and depth cameras."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from cedrnav_core.embodiment.sensor import Mount, Sensor
+from cedrnav_core.geometry.planar import Pose, compose
+from cedrnav_core.sensing.readings import Cloud, Depth, Reading, Scan
+from cedrnav_core.sim.blocks import at_height, cast_in_space, with_blocks
+from cedrnav_core.sim.raycast import Fan, cast, fan
+from cedrnav_core.sim.world import World
+from cedrnav_core.support.compiled import Array
+
+CLOUD_POINTS = 20_000
+_COLUMNS = fan(math.tau, 2880, offset_rad=math.pi / 2880)
+_POOL = 2**20
+
+
+@dataclass(frozen=True)
+class Noise:
+    range_m: float = 0.0  # one standard deviation
+    dropout_share: float = 0.0  # of beams, which read 0
+    drift_share: float = 0.0  # of distance and of turning
+    sway_rad: float = 0.0  # a gait's pitch and roll, which lidars and cameras feel
+
+
+class SimulatedSensor:
+    """With `flat`, a 3-D sensor gives a laser scan of everything in the robot's way instead."""
+
+    def __init__(
+        self,
+        sensor: Sensor,
+        world: World,
+        blocks: Array,
+        flat: bool,
+        noise: Noise,
+        rng: np.random.Generator,
+    ) -> None:
+        self._sensor, self._blocks, self._noise, self._rng = sensor, blocks, noise, rng
+        self._type = "laser" if flat else sensor.type
+        self._fan = fan(math.radians(sensor.fov_deg), sensor.beams)
+        rotation = sensor.mount.rotation()
+        self._heading_rad = math.atan2(rotation[1, 0], rotation[0, 0])
+        self._upside_down = sensor.type == "laser" and rotation[2, 2] < 0
+        is_laser = sensor.type == "laser"
+        self._world = with_blocks(world, blocks, at_height(blocks, sensor.z)) if is_laser else world
+
+    def read(self, t: float, pose: Pose, movers: World | None) -> Reading:
+        sensor = self._sensor
+        if self._type == "laser":
+            placed = compose(pose, (sensor.x, sensor.y, self._heading_rad))
+            ranges_m = self._cast(placed, self._fan, movers)
+            first_rad, step_rad = self._fan.first_rad, self._fan.step_rad
+            if self._upside_down:
+                first_rad, ranges_m = -first_rad - step_rad * (len(ranges_m) - 1), ranges_m[::-1]
+            return Scan(
+                self._measured(ranges_m), first_rad, step_rad, sensor.range_min, sensor.range_max
+            )
+        if self._type == "cloud":
+            first = self._rng.integers(3 * CLOUD_POINTS)
+            directions = _lidar_directions(sensor)[:, first : first + CLOUD_POINTS]
+            ranges_m = self._cast_in_space(t, pose, directions, movers)
+            return Cloud((directions * ranges_m).T.astype(np.float32))
+        directions, rows, focal = _pixel_directions(sensor)
+        image_mm = (1000 * self._cast_in_space(t, pose, directions, movers)).astype(np.uint16)
+        return Depth(
+            image_mm.reshape(rows, -1), focal, focal, (sensor.beams - 1) / 2, (rows - 1) / 2
+        )
+
+    def _cast(self, pose: Pose, beams: Fan, movers: World | None) -> Array:
+        ranges_m = cast(self._world, pose, beams, self._sensor.range_max)
+        if movers is None:
+            return ranges_m
+        return np.minimum(ranges_m, cast(movers, pose, beams, self._sensor.range_max))
+
+    def _cast_in_space(
+        self, t: float, pose: Pose, directions: Array, movers: World | None
+    ) -> Array:
+        sensor, sway_rad = self._sensor, self._noise.sway_rad
+        sway = Mount(roll=sway_rad / 2 * math.sin(5.3 * t), pitch=sway_rad * math.sin(11 * t))
+        x, y, z = (sway.rotation() @ sensor.mount[:3]).tolist()
+        placed = compose(pose, (x, y, 0.0))
+        walls_m = self._cast(placed, _COLUMNS, movers)
+        turned = (sway.rotation() @ sensor.mount.rotation()) @ directions
+        ranges_m = cast_in_space(walls_m, _COLUMNS, self._blocks, placed, z, turned)
+        ranges_m[ranges_m > min(sensor.range_max, 65.0)] = 0
+        return self._measured(ranges_m)
+
+    def _measured(self, ranges_m: Array) -> Array:
+        blind = ranges_m < self._sensor.range_min
+        if self._noise.range_m or self._noise.dropout_share:
+            normal, uniform = _draws(len(ranges_m))
+            start = self._rng.integers(_POOL)
+            ranges_m += self._noise.range_m * normal[start : start + len(ranges_m)]
+            blind |= uniform[start : start + len(ranges_m)] < self._noise.dropout_share
+        ranges_m[blind] = 0
+        return ranges_m
+
+
+@cache
+def _draws(count: int) -> tuple[Array, Array]:
+    """Noise is read from a random place in one long draw: drawing anew costs more than casting."""
+    rng = np.random.default_rng(0)
+    return rng.standard_normal(_POOL + count, np.float32), rng.random(_POOL + count, np.float32)
+
+
+@cache
+def _lidar_directions(sensor: Sensor) -> Array:
+    """Scattered evenly over the view, and different in each frame, like a Livox's."""
+    index = np.arange(4 * CLOUD_POINTS)
+    low, high = np.radians(sensor.elevation_deg or (-15, 15))
+    azimuth = (index * 0.7548776662 % 1 - 0.5) * math.radians(sensor.fov_deg)
+    elevation = low + index * 0.5698402910 % 1 * (high - low)
+    flat = np.cos(elevation)
+    return np.array([flat * np.cos(azimuth), flat * np.sin(azimuth), np.sin(elevation)])
+
+
+@cache
+def _pixel_directions(sensor: Sensor) -> tuple[Array, int, float]:
+    """Each pixel's direction with x = 1, the number of rows, and the focal length in pixels."""
+    focal = sensor.beams / 2 / math.tan(math.radians(sensor.fov_deg) / 2)
+    rows = sensor.beams * 3 // 4
+    if sensor.elevation_deg is not None:
+        rows = round(2 * focal * math.tan(math.radians(np.ptp(sensor.elevation_deg)) / 2))
+    up, left = (np.mgrid[rows - 1 : -1 : -1, sensor.beams - 1 : -1 : -1]).reshape(2, -1)
+    offsets = np.array([left - (sensor.beams - 1) / 2, up - (rows - 1) / 2]) / focal
+    return np.vstack([np.ones(len(up)), offsets]), rows, focal
