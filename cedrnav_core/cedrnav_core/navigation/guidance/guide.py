@@ -10,11 +10,12 @@ from cedrnav_core.geometry.motion import Drive, stopping_pose
 from cedrnav_core.geometry.planar import Point, Twist
 from cedrnav_core.geometry.points import NO_POINTS, clearance_of_line, within
 from cedrnav_core.navigation.goal import Goal
+from cedrnav_core.navigation.guidance.hull import hull_of
 from cedrnav_core.navigation.guidance.manoeuvre import Manoeuvre
 from cedrnav_core.navigation.guidance.progress import Watch
 from cedrnav_core.navigation.guidance.route import Bulk, bulk_of
 from cedrnav_core.navigation.guidance.routes import Routes, Stretch
-from cedrnav_core.navigation.guidance.search import Target, hull_of, search
+from cedrnav_core.navigation.guidance.search import Target, search
 from cedrnav_core.navigation.memory.surroundings import Surroundings
 from cedrnav_core.navigation.odometry import State
 from cedrnav_core.support.compiled import Array, kernel
@@ -23,7 +24,8 @@ _GIVE_UP_AFTER_S = 3.0
 _NO_PROGRESS_S = 60.0
 _RETRY_AFTER_S = 10.0
 _STALL_S = 1.5
-_ATTEMPTS_AT_ONE_PLACE = 4
+_ATTEMPTS_AT_ONE_PLACE = 6
+_SEARCHES_BEFORE_CLOSING = 5
 
 
 class Advice(NamedTuple):
@@ -50,57 +52,54 @@ class Guide:
         self._loop_s = 4 + math.pi / drive.w_max + 3 * radius_m / drive.v_max
         self._progress = Watch(2 * radius_m + 0.5)
         self._no_way_since_s, self._searched_s = math.inf, -math.inf
-        self._attempts, self._attempted_at = 0, (math.inf, math.inf)
+        self._looked_again = False
+        self._failures, self._attempts, self._attempted_at = 0, 0, (math.inf, math.inf)
 
     def advise(self, state: State, goal: Goal, surroundings: Surroundings, movers: Array) -> Advice:
-        pose = state.pose_ahead
+        pose, static_m = state.pose_ahead, surroundings.remembered_m
         waited_s = self._progress.stayed_s(pose, state.step_s) - _NO_PROGRESS_S - self._loop_s
         if waited_s > _RETRY_AFTER_S:
             self._progress.restart()
-        stretch = self._routes.ahead(
-            state.now_s,
-            pose[:2],
-            (goal.x, goal.y),
-            surroundings.remembered_m,
-            _lanes(movers, pose[:2]),
-        )
-        if stretch is None:
-            self._manoeuvre = None
-            self._progress.restart()
-            self._no_way_since_s = min(self._no_way_since_s, state.now_s)
-            gave_up = state.now_s - self._no_way_since_s > _GIVE_UP_AFTER_S
-            return Advice(reason="no way to the goal is wide enough for the body", gave_up=gave_up)
-        self._no_way_since_s = math.inf
         if waited_s > 0:
             return Advice(reason="the way has stayed shut for a minute", gave_up=True)
-
-        if len(movers) and len(within(movers[:, :2].copy(), pose[:2], self._bulk.radius_m + 1.2)):
-            self._stall.restart()  # waiting for someone is not being stuck
-            self._loop.restart()
-        stuck = self._stall.stayed_s(pose, state.step_s) > _STALL_S
-        if self._manoeuvre is None:
-            stuck |= self._loop.stayed_s(pose, state.step_s) > self._loop_s
-        wanted = stuck or self._meets_tight_place(stretch, state)
+        stuck, unfinished = self._is_stuck(state, movers), False
         if self._manoeuvre is not None:
             is_recent = state.now_s - self._searched_s < 0.5
-            fits = is_recent or self._manoeuvre.still_fits(pose, self._footprint, stretch.nearby_m)
+            fits = is_recent or self._manoeuvre.still_fits(pose, self._footprint, static_m)
             command = self._manoeuvre.command(pose, state.velocity_ahead, self._drive)
             if command is not None and fits and not stuck:
                 return Advice(command=command)
-            wanted |= command is not None
-            self._manoeuvre = None
-        if wanted:
+            self._manoeuvre, unfinished = None, command is not None
+
+        place, end = pose[:2], (goal.x, goal.y)
+        stretch = self._routes.ahead(state.now_s, place, end, static_m, _lanes(movers, place))
+        if stretch is None:
+            for watch in (self._stall, self._loop, self._progress):
+                watch.restart()
+            self._no_way_since_s = min(self._no_way_since_s, state.now_s)
+            gave_up = state.now_s - self._no_way_since_s > _GIVE_UP_AFTER_S
+            if gave_up and not self._looked_again:  # someone may have left, or a door opened
+                surroundings.doubt(state.now_s, pose)
+                self._routes, self._looked_again, gave_up = Routes(self._bulk), True, False
+            return Advice(reason="no way to the goal is wide enough for the body", gave_up=gave_up)
+        self._no_way_since_s = math.inf
+        if stuck or unfinished or self._failures or self._meets_tight_place(stretch, state):
             return self._start_manoeuvre(state, goal, stretch, surroundings, stuck)
         return Advice(
-            sub_goal=_sub_goal(
-                stretch.places_m,
-                stretch.nearby_m,
-                stretch.ends_at_goal,
-                pose[:2],
-                (goal.x, goal.y),
-                self._bulk,
+            _sub_goal(
+                stretch.places_m, stretch.nearby_m, stretch.ends_at_goal, place, end, self._bulk
             )
         )
+
+    def _is_stuck(self, state: State, movers: Array) -> bool:
+        pose = state.pose_ahead
+        if len(movers) and len(within(movers, pose[:2], self._bulk.radius_m + 1.2)):
+            self._stall.restart()  # waiting for someone is not being stuck
+            self._loop.restart()
+        if self._manoeuvre is not None:
+            self._loop.restart()
+        circles = self._loop.stayed_s(pose, state.step_s) > self._loop_s
+        return self._stall.stayed_s(pose, state.step_s) > _STALL_S or circles
 
     def _meets_tight_place(self, stretch: Stretch, state: State) -> bool:
         """Being briefly near something now is no reason, and nor is a goal that is near it."""
@@ -129,24 +128,36 @@ class Guide:
         points_m = stretch.nearby_m
         if self._attempts > 1:  # the shield may be keeping it out of unseen space
             points_m = np.concatenate([points_m, surroundings.unseen_m(pose, bulk.radius_m + 0.15)])
-        start = stopping_pose(self._drive, pose, state.velocity_ahead)
-        plan = search(
-            points_m,
-            stretch.places_m[: end + 1],
-            start,
-            self._target(goal, stretch, end),
-            self._hull,
-            bulk,
+        first = min(int(0.5 * bulk.radius_m / bulk.cell_m), end)
+        narrowest = first + int(stretch.room_m[first : end + 1].argmin())
+        target = self._target(goal, stretch, end)
+        if (
+            self._failures == 2
+            and math.dist(pose[:2], stretch.places_m[narrowest]) > bulk.radius_m + 0.45
+        ):
+            target = self._viewpoint(stretch, narrowest)
+        start, retry = (
+            stopping_pose(self._drive, pose, state.velocity_ahead),
+            self._attempts + self._failures,
         )
-        if len(plan) == 0 or self._attempts > _ATTEMPTS_AT_ONE_PLACE:
-            first = min(int(0.5 * bulk.radius_m / bulk.cell_m), end)
-            narrowest = first + int(stretch.room_m[first : end + 1].argmin())
+        plan = search(points_m, stretch.places_m[: end + 1], start, target, self._hull, bulk, retry)
+        # Noise can shut a narrow gap for one scan, so a failed search is tried again.
+        self._failures = self._failures + 1 if len(plan) == 0 else 0
+        if 0 < self._failures < _SEARCHES_BEFORE_CLOSING:
+            return Advice(reason="looking for a way through")
+        if self._failures or self._attempts > _ATTEMPTS_AT_ONE_PLACE:
             self._routes.close(stretch.places_m[narrowest], stretch.room_m[narrowest], state.now_s)
-            self._attempts = 0
+            self._attempts = self._failures = 0
             return Advice(reason="the body does not fit through here")
         self._manoeuvre = Manoeuvre(plan)
         command = self._manoeuvre.command(pose, state.velocity_ahead, self._drive)
         return Advice(command=command) if command else Advice(sub_goal=(goal.x, goal.y))
+
+    def _viewpoint(self, stretch: Stretch, narrowest: int) -> Target:
+        """Just before a gap and facing it, from where both its sides show."""
+        before = max(narrowest - int((self._bulk.radius_m + 0.2) / self._bulk.cell_m), 0)
+        (x, y), (gap_x, gap_y) = stretch.places_m[[before, narrowest]].tolist()
+        return Target((x, y), 0.1, math.atan2(gap_y - y, gap_x - x), 0.3, self._hull.middle_y_m)
 
     def _target(self, goal: Goal, stretch: Stretch, end: int) -> Target:
         if stretch.ends_at_goal and end == len(stretch.places_m) - 1:

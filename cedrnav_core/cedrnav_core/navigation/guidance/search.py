@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cedrnav_core.geometry.footprint import Footprint, extents, outline
 from cedrnav_core.geometry.grid import (
     NOWHERE,
     UNREACHED,
@@ -18,27 +17,19 @@ from cedrnav_core.geometry.grid import (
 )
 from cedrnav_core.geometry.planar import Point, Pose, along_arc, length, to_outer, wrap_angle
 from cedrnav_core.geometry.points import box_round, thinned
+from cedrnav_core.navigation.guidance.centring import centre
+from cedrnav_core.navigation.guidance.hull import COMFORT_M, Hull, discomfort, gap_at
 from cedrnav_core.navigation.guidance.route import Bulk, slowness_of
-from cedrnav_core.support.compiled import Array, floats, kernel
+from cedrnav_core.support.compiled import Array, kernel
 
-MARGIN_M = 0.022
+_LEAST_GAP_M = 0.016
+_CHECK_EVERY_M = 0.025
 MAX_EXPANSIONS = 9000  # about 30 ms
 _HEADINGS = 72
-_COMFORT_M = 0.15
-_GREED = 2.0
+_RETRIES = ((1.5, 0.012), (1.3, 0.02), (1.1, 0.026), (1.0, 0.016), (2.5, 0.022))  # greed, margin
 _SWITCH_COST = 3.0  # in strides
 # Direction of travel, and headings turned. Reversing comes last, so that it can be left out.
 _MOVES = ((1, 0), (1, 1), (1, -1), (0, 1), (0, -1), (-1, 0), (-1, 1), (-1, -1))
-
-
-class Hull(NamedTuple):
-    """A footprint as the search samples it."""
-
-    outline_m: Array  # (N, 2), evenly spaced
-    spacing_m: float
-    middle_y_m: float  # the line that must pass through the middle of a gap
-    resolution_m: float
-    reverses: bool
 
 
 class Target(NamedTuple):
@@ -49,33 +40,22 @@ class Target(NamedTuple):
     offset_y_m: float  # which point of the body must get there
 
 
-def hull_of(footprint: Footprint, reverses: bool) -> Hull:
-    corners_m = outline(footprint)
-    closed_m = np.vstack([corners_m, corners_m[:1]])
-    along_m = np.append(0, np.cumsum(np.hypot(*np.diff(closed_m, axis=0).T)))
-    scale = max(footprint.turning_radius_m / 0.8, 1.0)
-    at_m = np.union1d(np.arange(0, along_m[-1], 0.02 * scale), along_m)
-    outline_m = floats(np.column_stack([np.interp(at_m, along_m, column) for column in closed_m.T]))
-    _, _, left_m, right_m = extents(footprint).tolist()
-    resolution_m = min(max(footprint.turning_radius_m / 12, 0.03), 0.05 * scale)
-    return Hull(outline_m, 0.02 * scale, (left_m - right_m) / 2, resolution_m, reverses)
-
-
 @kernel
 def search(
-    points_m: Array, via_m: Array, start: Pose, target: Target, hull: Hull, bulk: Bulk
+    points_m: Array, via_m: Array, start: Pose, target: Target, hull: Hull, bulk: Bulk, retry: int
 ) -> Array:
     """Rows of x, y, yaw, the direction of the move that led there, and the gap. None on failure.
 
-    It stays near the places `via_m`.
+    It stays near the places `via_m`. Each `retry` is less greedy, and wants more room.
     """
+    greed, margin_m = _RETRIES[retry % len(_RETRIES)]
     low, high = box_round(via_m, start[:2], target.place, 2 * bulk.radius_m + 0.5)
-    gaps = distance_grid(points_m, low, high, hull.spacing_m, 2.2 * _COMFORT_M)
+    gaps = distance_grid(points_m, low, high, hull.spacing_m, 2.2 * COMFORT_M)
     coarse = distance_grid(
         points_m[thinned(points_m, 0.05)], low, high, hull.resolution_m, bulk.radius_m + 0.3
     )
     slowness = slowness_of(coarse, bulk, 0.45 * bulk.half_width_m)
-    slowness.values[:] = np.sqrt(slowness.values)
+    slowness.values[:] = slowness.values**0.75
     to_go = travel_times(slowness, target.place, UNREACHED, NOWHERE)
     border = int(bulk.radius_m / hull.resolution_m)
     columns, rows = to_go.values.shape
@@ -83,7 +63,7 @@ def search(
 
     stride_m, turn_rad = 1.5 * hull.resolution_m, math.tau / _HEADINGS
     nodes, count = np.empty((MAX_EXPANSIONS * len(_MOVES) + 1, 7)), 1  # a result row, cost, parent
-    _store(nodes, 0, start, 1, _gap(gaps, hull, start), 0.0, -1)
+    _store(nodes, 0, start, 1, gap_at(gaps, hull, start), 0.0, -1)
     queue, expansions = [(0.0, 0)], 0
     while queue and expansions < MAX_EXPANSIONS:
         node = heapq.heappop(queue)[1]
@@ -92,7 +72,9 @@ def search(
             nodes[node, 3:6],
         )
         if _is_at(target, pose):
-            return _trace(nodes, node)
+            plan = _trace(nodes, node)
+            centre(plan, gaps, hull, stride_m)
+            return plan if plan[:, 4].min() >= min(_LEAST_GAP_M, plan[0, 4] - 0.005) else plan[:0]
         i, j = cell_at(to_go, pose[0], pose[1])
         heading = round((pose[2] - start[2]) / turn_rad) % _HEADINGS
         if visited[i, j, heading] or min(i, j, columns - 1 - i, rows - 1 - j) < border:
@@ -105,45 +87,33 @@ def search(
             if visited[i, j, (heading + turns) % _HEADINGS]:
                 continue
             sweep_m = abs(way) * stride_m + abs(turns) * turn_rad * bulk.radius_m
-            next_gap_m = least_m = _gap(gaps, hull, reached)
-            wanted_m = max(
-                min(MARGIN_M, gap_m - 0.001), 0.003
-            )  # a start may be closer than the margin
+            next_gap_m = least_m = gap_at(gaps, hull, reached)
+            wanted_m = margin_m
+            if retry == 0 or way <= 0:  # a start may be closer than the margin
+                wanted_m = max(min(margin_m, gap_m - 0.001), 0.003)
             parts = (
-                math.ceil(sweep_m / (2 * MARGIN_M))
-                if gap_m + next_gap_m < sweep_m + MARGIN_M
+                math.ceil(sweep_m / _CHECK_EVERY_M)
+                if gap_m + next_gap_m < sweep_m + margin_m
                 else 1
             )
             for part in range(1, parts if next_gap_m >= wanted_m else 0):
                 between = along_arc(
                     pose, way * stride_m * part / parts, turns * turn_rad * part / parts
                 )
-                least_m = min(least_m, _gap(gaps, hull, between))
+                least_m = min(least_m, gap_at(gaps, hull, between))
             if least_m < wanted_m:
                 continue
             effort_m = (
                 stride_m * (2.5 if way < 0 else way) + 0.5 * abs(turns) * turn_rad * bulk.radius_m
             )
-            next_cost = cost + effort_m * (1 + 4 * (1 - least_m / _COMFORT_M) ** 3)
+            next_cost = cost + effort_m * (1 + discomfort(least_m))
             next_cost += _SWITCH_COST * stride_m * (way != direction and node > 0)
             _store(nodes, count, reached, way, least_m, next_cost, node)
             heapq.heappush(
-                queue, (next_cost + _GREED * _estimate(to_go, hull, bulk, target, reached), count)
+                queue, (next_cost + greed * _estimate(to_go, hull, bulk, target, reached), count)
             )
             count += 1
     return np.empty((0, 5))
-
-
-@kernel
-def _gap(gaps: Grid, hull: Hull, pose: Pose) -> float:
-    """Up to the comfortable gap. Where one sample has room, its neighbours are skipped."""
-    cos, sin, least_m, k = math.cos(pose[2]), math.sin(pose[2]), _COMFORT_M, 0
-    while k < len(hull.outline_m):
-        x, y = hull.outline_m[k, 0], hull.outline_m[k, 1]
-        gap_m = sample(gaps, pose[0] + cos * x - sin * y, pose[1] + sin * x + cos * y)
-        least_m = min(least_m, gap_m)
-        k += 1 + int((gap_m - least_m) / hull.spacing_m)
-    return least_m
 
 
 @kernel
@@ -158,7 +128,7 @@ def _estimate(to_go: Grid, hull: Hull, bulk: Bulk, target: Target, pose: Pose) -
         return length(x - target.place[0], y - target.place[1]) + 0.1 * bulk.radius_m * error_rad
     middle = sample(to_go, x, y)
     x, y = to_outer(pose, reach_m, hull.middle_y_m)
-    misled = min(max(sample(to_go, x, y) + 1.8 * reach_m - middle, 0.0), 5 * reach_m)
+    misled = min(max(sample(to_go, x, y) + 2.5 * reach_m - middle, 0.0), 5 * reach_m)
     return middle + 0.5 * misled * min(middle / (2 * reach_m), 1.0)
 
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from cedrnav_core.geometry.planar import Pose, length, points_to_local, points_to_outer
+from cedrnav_core.geometry.planar import Point, Pose, length, points_to_local, points_to_outer
 from cedrnav_core.geometry.points import thinned
 from cedrnav_core.navigation.views import View
-from cedrnav_core.sensing.sweep import RAYS, Sweep, look_at, ray_of
+from cedrnav_core.sensing.sweep import RAY_RAD, RAYS, Sweep, look_at, ray_of
 from cedrnav_core.support.compiled import Array, kernel
 
 MAX_POINTS = 20_000
@@ -43,6 +43,11 @@ class ObstacleMemory:
             max(span_s, 0.0),
             held_within_m,
         )
+
+    def forget_stale(self, before_s: float, place: Point, beyond_m: float) -> None:
+        is_far = np.hypot(*(self.points_m - place).T) > beyond_m
+        kept = ~is_far | (self._rows[:, _SEEN_S] >= before_s)
+        self._rows, self.points_m = self._rows[kept], self.points_m[kept]
 
 
 @kernel
@@ -86,13 +91,11 @@ def _merge(
             tolerance_m = _SAME_SURFACE_M + 0.005 * range_m
             if ray >= 0 and past_m > tolerance_m:
                 gone += _PER_RETURN_BEYOND if answered else _PER_SECOND_OF_MISSES * span_s
-            elif ray >= 0 and answered:
+            elif ray >= 0 and answered and range_m < _ADDED_WITHIN_M - 0.2:
                 own_m = length(local_m[i, 0] - sweep.origin_m[0], local_m[i, 1] - sweep.origin_m[1])
-                if (
-                    abs(sweep.reach_m[ray] - own_m) < tolerance_m
-                    and range_m < _ADDED_WITHIN_M - 0.2
-                ):
-                    met_before[ray] = True
+                successor = _successor(sweep, ray, own_m, tolerance_m)
+                if successor >= 0:
+                    met_before[successor] = True
                     continue
         expired = now_s - old[i, _SEEN_S] > (
             KEPT_FOR_S if old[i, _CONFIRMED] else UNCONFIRMED_KEPT_FOR_S
@@ -112,6 +115,20 @@ def _merge(
         if met_before[rays[i]] or met_before[rays[i] - 1] or met_before[(rays[i] + 1) % RAYS]:
             rows[i, _CONFIRMED] = 1.0
     return rows[:count], rows[:count, :2].copy()
+
+
+@kernel
+def _successor(sweep: Sweep, ray: int, range_m: float, tolerance_m: float) -> int:
+    """The ray whose return is the same surface as an old point, or -1.
+
+    It may be a little to the side: else drift leaves ghosts along edges, which narrow doorways.
+    """
+    if sweep.reach_m[ray] > range_m - tolerance_m:
+        for offset in range(min(int(0.02 / (range_m * RAY_RAD)) + 3, 12)):
+            for beside in ((ray + offset) % RAYS, (ray - offset) % RAYS):
+                if sweep.answered[beside] and abs(sweep.reach_m[beside] - range_m) < tolerance_m:
+                    return beside
+    return -1
 
 
 @kernel

@@ -40,6 +40,11 @@ class Surroundings:
         parts = [points_to_outer(view.pose, view.sweep.points_m) for view in latest.values()]
         self.in_view_m = parts[0] if len(parts) == 1 else np.concatenate(parts)
 
+    def doubt(self, now_s: float, pose: Pose) -> None:
+        """Drop what has not been seen lately, except close by, so that the robot looks again."""
+        if self._memory:
+            self._memory.forget_stale(now_s - 5, pose[:2], self._radius_m + 1.0)
+
     @property
     def remembered_m(self) -> Array:
         """What stands still, in view or not."""
