@@ -46,6 +46,7 @@ class Navigator:
         self.robot, self.policy = robot, policy
         self._shielded, self._remembers, self._odometry_mount = shield, memory, odometry_mount
         self._footprint, self._drive = robot.footprint.shape(), robot.limits.drive()
+        self._view_deg = sum(sensor.fov_deg for sensor in robot.sensors)
         self.reset()
 
     @classmethod
@@ -69,7 +70,7 @@ class Navigator:
     def forget(self) -> None:
         """Forget what was seen, but not the goals reached or the commands sent."""
         self._views = Views(Sensors(self.robot))
-        self._surroundings = Surroundings(self._footprint, self._shielded, self._remembers)
+        self._surroundings = Surroundings(self._shielded, self._remembers)
         self._guide = Guide(self._footprint, self._drive) if self._remembers else None
 
     def set_footprint(self, footprint: object) -> None:
@@ -120,16 +121,17 @@ class Navigator:
         goal = self._itinerary.current(mission, state.pose, obstacles_m, radius_m)
         if self._guide and self._itinerary.is_new:
             self._guide.restart()
-        if self._itinerary.has_arrived(
-            goal, state.pose, stopping_pose(drive, pose, state.velocity_ahead)
-        ):
+        stop = stopping_pose(drive, pose, state.velocity_ahead)
+        arrived = self._itinerary.has_arrived(goal, state.pose, stop)
+        slowed = ramp(drive, state.last_command, (0.0, 0.0), max(state.step_s, CONTROL_PERIOD_S))
+        if arrived and (slowed == (0.0, 0.0) or not self._shielded):
             if self._guide:
                 self._guide.restart()
             return Command(0.0, 0.0, Status.ARRIVED)
 
         movers = self._surroundings.movers(state.now_s + self.robot.latency)
-        advice = Advice(sub_goal=(goal.x, goal.y))
-        if self._guide:
+        advice = Advice() if arrived else Advice(sub_goal=(goal.x, goal.y))
+        if self._guide and not arrived:
             advice = self._guide.advise(state, goal, self._surroundings, movers)
         if advice.gave_up:
             return Command(0.0, 0.0, Status.BLOCKED, advice.reason)
@@ -177,6 +179,10 @@ class Navigator:
         if len(movers):
             velocities = points_to_local((0.0, 0.0, pose[2]), movers[:, 2:].copy())
             movers = np.hstack([points_to_local(pose, movers), velocities])
+        if self._surroundings.expects_people(state.now_s):
+            wish = shield.wary(
+                self._drive, self._footprint, wish, self._view_deg, self.robot.latency
+            )
         hazards = shield.Hazards(
             points_to_local(pose, within(obstacles_m, pose[:2], reach_m)),
             points_to_local(pose, unseen_m),

@@ -6,7 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cedrnav_core.geometry.footprint import Footprint, gap_to_point
-from cedrnav_core.geometry.motion import Drive, effective, ramp, substep
+from cedrnav_core.geometry.motion import (
+    CONTROL_PERIOD_S,
+    Drive,
+    effective,
+    ramp,
+    speed_to_stop_within,
+    substep,
+)
 from cedrnav_core.geometry.planar import Twist, length
 from cedrnav_core.support.compiled import Array, kernel
 
@@ -18,6 +25,8 @@ BRAKING_SHARE = 0.5  # of the stated deceleration; the rest is in reserve
 _MARGIN_PER_SPEED_S = 0.06
 _CREEP_CLEARANCE_M = 0.2
 _MOVER_SWERVE_M_PER_S = 0.25
+_BLIND_SWING_M_PER_S = 0.3
+_BLIND_STOP_M = 0.25
 _SLICE_S = 0.05
 _MAX_SLICES = 400
 
@@ -49,6 +58,20 @@ class Timing(NamedTuple):
     hold_s: float  # how long the command may stay in force
 
 
+def wary(
+    drive: Drive, footprint: Footprint, wish: Twist, view_deg: float, latency_s: float
+) -> Twist:
+    """Slow down among people, where they can come close without being seen."""
+    share = 1.0
+    if view_deg < 350:
+        swing = abs(wish[1]) * (footprint.turning_radius_m - footprint.rounding_m)
+        share = _BLIND_SWING_M_PER_S / max(swing, -wish[0], _BLIND_SWING_M_PER_S)
+    if view_deg < 180:
+        fastest = speed_to_stop_within(_BLIND_STOP_M, CONTROL_PERIOD_S + latency_s, drive.decel)
+        share = min(share, fastest / max(wish[0], fastest))
+    return share * wish[0], share * wish[1]
+
+
 @kernel
 def reach_of(drive: Drive, footprint: Footprint, timing: Timing) -> float:
     """How far from the drive centre anything can matter to the next command."""
@@ -74,17 +97,9 @@ def guard(
     """The safe command nearest to the wish, within the acceleration limits; or else a full stop."""
     obstacles = _with_gaps(footprint, hazards.obstacles_m)
     unseen = _with_gaps(footprint, hazards.unseen_m)
-    tried, count = np.empty((len(_OPTIONS) + 5, 2)), 0
-    for option in range(len(tried)):
-        if option < len(_OPTIONS):
-            speed, turn = _OPTIONS[option, 0], _OPTIONS[option, 1]
-            turn *= min(drive.w_max, 1.6) * min(4 * abs(wish[0]) / drive.v_max, 1.0)
-            aim = (speed * wish[0], speed * wish[1] + turn)
-        else:  # turn without driving, drive without turning, or come to a stop
-            v_share, w_share = ((0.0, 0.5), (0.0, 0.15), (0.3, 0.0), (0.1, 0.0), (0.0, 0.0))[
-                option - len(_OPTIONS)
-            ]
-            aim = (v_share * wish[0], w_share * wish[1])
+    aims = _aims(drive, footprint, wish)
+    tried, count = np.empty((len(aims), 2)), 0
+    for aim in aims:
         command = ramp(drive, timing.last_command, effective(drive, aim), timing.since_last_s)
         if ((tried[:count, 0] == command[0]) & (tried[:count, 1] == command[1])).any():
             continue
@@ -98,6 +113,32 @@ def guard(
         ):
             return command
     return 0.0, 0.0
+
+
+@kernel
+def _aims(drive: Drive, footprint: Footprint, wish: Twist) -> list[Twist]:
+    """The wish; slower or steered; a creep; turning alone; driving alone; and a stop."""
+    v, w = wish
+    steering = min(drive.w_max, 1.6) * min(4 * abs(v) / drive.v_max, 1.0)
+    aims = [(speed * v, speed * w + turn * steering) for speed, turn in _OPTIONS]
+    creep = CREEP_M_PER_S / max(_speed_of(footprint, wish), CREEP_M_PER_S)
+    for v_share, w_share in (
+        (creep, creep),
+        (0.0, 0.5),
+        (0.0, creep / 2),
+        (0.3, 0.0),
+        (creep / 2, 0.0),
+        (0.0, 0.0),
+    ):
+        aims.append((v_share * v, w_share * w))
+    return aims
+
+
+@kernel
+def _speed_of(footprint: Footprint, velocity: Twist) -> float:
+    """Corners sweep past things, rather than at them, so their speed counts for less."""
+    swing = abs(velocity[1]) * (footprint.turning_radius_m - footprint.rounding_m)
+    return max(abs(velocity[0]), 0.6 * swing)
 
 
 @kernel
@@ -123,8 +164,7 @@ def _course(drive: Drive, footprint: Footprint, timing: Timing, command: Twist) 
             math.cos(pose[2]),
             math.sin(pose[2]),
         )
-        swing = abs(velocity[1]) * (footprint.turning_radius_m - footprint.rounding_m)
-        rows[k, 4], rows[k, 5] = max(abs(velocity[0]), 0.6 * swing), (k + 1) * slice_s
+        rows[k, 4], rows[k, 5] = _speed_of(footprint, velocity), (k + 1) * slice_s
         if k >= holding and velocity == (0.0, 0.0):
             return rows[: k + 1]
     return rows

@@ -7,13 +7,15 @@ import numpy as np
 from cedrnav_core.embodiment.sensor import Mount, Sensor
 from cedrnav_core.geometry.footprint import Footprint, gap_to_point
 from cedrnav_core.geometry.planar import length
+from cedrnav_core.sensing.drops import drop_points
 from cedrnav_core.sensing.floor import fit_floor
 from cedrnav_core.sensing.readings import Cloud, Untrusted
-from cedrnav_core.sensing.sweep import RAY_RAD, RAYS, Sweep, Vector, ray_of, smoothed
+from cedrnav_core.sensing.sweep import RAY_RAD, RAYS, Sweep, Vector, point_on_ray, ray_of, smoothed
 from cedrnav_core.support.compiled import Array, floats, kernel
 
 MAX_POINTS = 4_000_000
 _LEAST_DROP_M = 0.06
+_DROP_RANGE_M = 5.0
 _SURFACE_DEPTH_M = 0.04
 _SURFACE_SMEAR_M = 0.012
 
@@ -59,6 +61,8 @@ def _flatten(
     rays, ranges_m, heights, slopes, doubt = _polar(points_m, origin_m)
     looked = np.empty((RAYS, 2))
     looked[:, 0], looked[:, 1] = math.inf, -math.inf
+    drops_m = np.zeros((RAYS, 2))
+    drops_m[:, 0] = math.inf
     nearest_m, farthest_m = np.full(RAYS, math.inf), np.zeros(RAYS)
     own_within_m = footprint.turning_radius_m + length(origin_m[0], origin_m[1])
     for i in range(len(rays)):
@@ -72,9 +76,14 @@ def _flatten(
             max(looked[ray, 1], slopes[i]),
         )
         farthest_m[ray] = max(farthest_m[ray], min(range_m, range_max_m))
-        if z < -max(heights_m[0], _LEAST_DROP_M) - doubt * range_m and origin_m[2] > 0:
-            # The floor is missing where this ray should have met it.
-            ranges_m[i], heights[i] = range_m * origin_m[2] / (origin_m[2] - z), 0.0
+        if (
+            z < -max(heights_m[0], _LEAST_DROP_M) - doubt * range_m
+            and origin_m[2] > 0
+            and range_m < _DROP_RANGE_M
+        ):
+            # From where this ray should have met the floor to where it ended, there is none.
+            drops_m[ray, 0] = min(drops_m[ray, 0], range_m * origin_m[2] / (origin_m[2] - z))
+            drops_m[ray, 1] = max(drops_m[ray, 1], range_m)
         elif heights_m[0] + doubt * range_m < z <= heights_m[1] and range_m < range_max_m:
             ranges_m[i] = range_m
         nearest_m[ray] = min(nearest_m[ray], ranges_m[i])
@@ -96,13 +105,14 @@ def _flatten(
     obstacles_m, count = np.empty((RAYS, 3)), 0
     for ray in range(RAYS):
         if sums[ray, 0] > 0:
-            bearing = (ray + 0.5) * RAY_RAD - math.pi
-            obstacles_m[count, 0] = origin_m[0] + nearest_m[ray] * math.cos(bearing)
-            obstacles_m[count, 1] = origin_m[1] + nearest_m[ray] * math.sin(bearing)
+            obstacles_m[count, 0], obstacles_m[count, 1] = point_on_ray(
+                origin_m, ray, nearest_m[ray]
+            )
             obstacles_m[count, 2] = sums[ray, 2] / sums[ray, 0]
             count += 1
     reach_m = np.where(nearest_m < math.inf, nearest_m, farthest_m)
-    return obstacles_m[:count], reach_m, reach_m > 0, looked
+    obstacles_m = np.concatenate((obstacles_m[:count], drop_points(drops_m, origin_m)))
+    return obstacles_m, reach_m, reach_m > 0, looked
 
 
 @kernel

@@ -12,6 +12,7 @@ from cedrnav_core.support.compiled import Array, kernel
 
 RAYS = 720
 RAY_RAD = math.tau / RAYS
+DROP_Z_M = -100.0  # the height given to a drop: below every view, so nothing shows it to be gone
 Vector = tuple[float, float, float]
 
 _SAME_SURFACE_M = 0.05
@@ -34,6 +35,12 @@ class Sweep(NamedTuple):
 @kernel
 def ray_of(x: float, y: float) -> int:
     return min(int((bearing_of(x, y) + math.pi) / RAY_RAD), RAYS - 1)
+
+
+@kernel
+def point_on_ray(origin_m: Vector, ray: int, range_m: float) -> tuple[float, float]:
+    bearing = (ray + 0.5) * RAY_RAD - math.pi
+    return origin_m[0] + range_m * math.cos(bearing), origin_m[1] + range_m * math.sin(bearing)
 
 
 @kernel

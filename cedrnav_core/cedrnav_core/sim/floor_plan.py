@@ -21,7 +21,7 @@ from cedrnav_core.support.yaml_file import Number, Section, fold_case, read_yaml
 
 MAX_PIXELS = 64_000_000
 MAX_WALL_SEGMENTS = 2_000_000
-_LONGEST_PATH_M = 15.0
+_LONGEST_PATH_M = 25.0
 _TIME_LIMIT_S = 400.0  # with no map, the way may lead through several wrong rooms
 _ATTEMPTS = 300
 
@@ -70,7 +70,7 @@ def read_floor_plan(path: Path) -> FloorPlan:
 
 
 def floor_plan_task(rng: np.random.Generator, robot: Robot, plan: FloorPlan) -> Task:
-    """A random trip: at least 3 m in a straight line, and at most 15 m by the shortest way."""
+    """A random trip: at least 3 m in a straight line, and at most 25 m by the shortest way."""
     radius_m = robot.footprint.shape().turning_radius_m + SPARE_M
     free_by_column = plan.free.sum(axis=1)
     for _ in range(_ATTEMPTS):

@@ -12,7 +12,7 @@ from cedrnav_core.geometry.points import NO_POINTS, clearance_of_line, within
 from cedrnav_core.navigation.goal import Goal
 from cedrnav_core.navigation.guidance.hull import hull_of
 from cedrnav_core.navigation.guidance.manoeuvre import Manoeuvre
-from cedrnav_core.navigation.guidance.progress import Watch
+from cedrnav_core.navigation.guidance.progress import Headway, Watch
 from cedrnav_core.navigation.guidance.route import Bulk, bulk_of
 from cedrnav_core.navigation.guidance.routes import Routes, Stretch
 from cedrnav_core.navigation.guidance.search import Target, search
@@ -48,7 +48,7 @@ class Guide:
         self._routes = Routes(self._bulk)
         self._manoeuvre: Manoeuvre | None = None
         self._stall = Watch(min(0.05, 0.1 * drive.v_max), min(0.25, 0.2 * drive.w_max))
-        self._loop = Watch(1.5 * radius_m)
+        self._headway, self._policy_resumes_m = Headway(), math.inf
         self._loop_s = 4 + math.pi / drive.w_max + 3 * radius_m / drive.v_max
         self._progress = Watch(2 * radius_m + 0.5)
         self._no_way_since_s, self._searched_s = math.inf, -math.inf
@@ -74,8 +74,7 @@ class Guide:
         place, end = pose[:2], (goal.x, goal.y)
         stretch = self._routes.ahead(state.now_s, place, end, static_m, _lanes(movers, place))
         if stretch is None:
-            for watch in (self._stall, self._loop, self._progress):
-                watch.restart()
+            self._restart_watches()
             self._no_way_since_s = min(self._no_way_since_s, state.now_s)
             gave_up = state.now_s - self._no_way_since_s > _GIVE_UP_AFTER_S
             if gave_up and not self._looked_again:  # someone may have left, or a door opened
@@ -83,7 +82,13 @@ class Guide:
                 self._routes, self._looked_again, gave_up = Routes(self._bulk), True, False
             return Advice(reason="no way to the goal is wide enough for the body", gave_up=gave_up)
         self._no_way_since_s = math.inf
-        if stuck or unfinished or self._failures or self._meets_tight_place(stretch, state):
+        if self._headway.none_for_s(stretch.left_m, state.step_s) > self._loop_s:
+            # The policy is going round in circles, so take it past the place where it turns back.
+            self._policy_resumes_m = self._headway.shortest_m - 2 * self._bulk.radius_m
+        if stretch.left_m < max(self._policy_resumes_m, 2 * goal.tolerance):
+            self._policy_resumes_m = math.inf
+        unfinished |= self._failures > 0 or self._policy_resumes_m < math.inf
+        if stuck or unfinished or self._meets_tight_place(stretch, state):
             return self._start_manoeuvre(state, goal, stretch, surroundings, stuck)
         return Advice(
             _sub_goal(
@@ -91,15 +96,17 @@ class Guide:
             )
         )
 
+    def _restart_watches(self) -> None:
+        for watch in (self._stall, self._headway, self._progress):
+            watch.restart()
+
     def _is_stuck(self, state: State, movers: Array) -> bool:
         pose = state.pose_ahead
         if len(movers) and len(within(movers, pose[:2], self._bulk.radius_m + 1.2)):
-            self._stall.restart()  # waiting for someone is not being stuck
-            self._loop.restart()
+            self._restart_watches()  # waiting for someone is not being stuck
         if self._manoeuvre is not None:
-            self._loop.restart()
-        circles = self._loop.stayed_s(pose, state.step_s) > self._loop_s
-        return self._stall.stayed_s(pose, state.step_s) > _STALL_S or circles
+            self._headway.restart()
+        return self._stall.stayed_s(pose, state.step_s) > _STALL_S
 
     def _meets_tight_place(self, stretch: Stretch, state: State) -> bool:
         """Being briefly near something now is no reason, and nor is a goal that is near it."""
@@ -119,7 +126,7 @@ class Guide:
             return Advice(reason="looking for a way through")
         self._searched_s = state.now_s
         self._stall.restart()
-        self._loop.restart()
+        self._headway.restart()
         if math.dist(pose[:2], self._attempted_at) > bulk.radius_m:
             self._attempts, self._attempted_at = 0, pose[:2]
         self._attempts += stuck
@@ -147,7 +154,7 @@ class Guide:
             return Advice(reason="looking for a way through")
         if self._failures or self._attempts > _ATTEMPTS_AT_ONE_PLACE:
             self._routes.close(stretch.places_m[narrowest], stretch.room_m[narrowest], state.now_s)
-            self._attempts = self._failures = 0
+            self._attempts, self._failures, self._policy_resumes_m = 0, 0, math.inf
             return Advice(reason="the body does not fit through here")
         self._manoeuvre = Manoeuvre(plan)
         command = self._manoeuvre.command(pose, state.velocity_ahead, self._drive)

@@ -4,6 +4,9 @@ import math
 
 from cedrnav_core.geometry.planar import Pose, wrap_angle
 
+_GAIN_M = 0.2
+_DETOUR_M = 0.8
+
 
 class Watch:
     """Counts the time for which the robot has stayed within a distance and an angle of one pose."""
@@ -26,3 +29,22 @@ class Watch:
         ):
             self._anchor, self._stayed_s = pose, 0.0
         return self._stayed_s
+
+
+class Headway:
+    """Counts the time since the way left to go was last at its shortest."""
+
+    def __init__(self) -> None:
+        self.shortest_m = self._last_m = math.inf
+        self._since_s = 0.0
+
+    def restart(self) -> None:
+        self._since_s = 0.0
+
+    def none_for_s(self, left_m: float, step_s: float) -> float:
+        if left_m > self._last_m + _DETOUR_M:  # finding a dead end is not the policy's failure
+            self.shortest_m += left_m - self._last_m
+        self._last_m, self._since_s = left_m, self._since_s + step_s
+        if left_m < self.shortest_m - _GAIN_M:
+            self.shortest_m, self._since_s = left_m, 0.0
+        return self._since_s

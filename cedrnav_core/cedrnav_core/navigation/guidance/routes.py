@@ -24,6 +24,7 @@ class Stretch:
     room_m: Array  # (N,): the clearance at each
     nearby_m: Array  # the obstacles round them
     ends_at_goal: bool
+    left_m: float  # the length of the whole route
 
 
 class Routes:
@@ -64,8 +65,13 @@ class Routes:
             self._planned_room_m = room_m = clearances(nearby_m, self._route_m[: self._length])
         if len(self._route_m) == 0:
             return None
+        left_m = len(self._route_m) * bulk.cell_m + math.dist(self._route_m[-1], goal)
         return Stretch(
-            self._route_m[: self._length], room_m, nearby_m, len(self._route_m) <= self._length
+            self._route_m[: self._length],
+            room_m,
+            nearby_m,
+            len(self._route_m) <= self._length,
+            left_m,
         )
 
     def _replan(

@@ -104,7 +104,7 @@ def search(
             if least_m < wanted_m:
                 continue
             effort_m = (
-                stride_m * (2.5 if way < 0 else way) + 0.5 * abs(turns) * turn_rad * bulk.radius_m
+                stride_m * (4 if way < 0 else way) + 0.5 * abs(turns) * turn_rad * bulk.radius_m
             )
             next_cost = cost + effort_m * (1 + discomfort(least_m))
             next_cost += _SWITCH_COST * stride_m * (way != direction and node > 0)

@@ -22,6 +22,7 @@ _SLOWEST_M_PER_S, _FASTEST_M_PER_S = 0.15, 3.0
 _UNSEEN_KEPT_S = 0.7
 _STILL_KEPT_S = 1.5
 _MAX_TRACKS = 32
+_SIGHTINGS_TO_BE_SURE = 3
 
 
 @dataclass
@@ -41,6 +42,7 @@ class MoverTracker:
     def __init__(self) -> None:
         self._earlier: dict[str, deque[View]] = {}
         self._tracks: list[_Track] = []
+        self.last_met_s = -math.inf
 
     def update(self, view: View) -> Array:
         """Track what moves in a view, and return which of its points stand still."""
@@ -72,6 +74,8 @@ class MoverTracker:
             track.outline_m = outline_m[np.linspace(0, len(outline_m) - 1, 12).astype(int)]
             _correct(track, centres_m[cluster], bool(changed[cluster]), now_s)
             is_static[members] = not _is_moving(track)
+            if track.sightings > _SIGHTINGS_TO_BE_SURE:
+                self.last_met_s = now_s
         return is_static
 
     def points(self, at_s: float) -> Array:

@@ -7,15 +7,16 @@ import numpy as np
 from cedrnav_core.geometry.planar import Point, Pose, length, points_to_local, points_to_outer
 from cedrnav_core.geometry.points import thinned
 from cedrnav_core.navigation.views import View
-from cedrnav_core.sensing.sweep import RAY_RAD, RAYS, Sweep, look_at, ray_of
+from cedrnav_core.sensing.sweep import DROP_Z_M, RAY_RAD, RAYS, Sweep, look_at, ray_of
 from cedrnav_core.support.compiled import Array, kernel
 
 MAX_POINTS = 20_000
 KEPT_WITHIN_M = 25.0
 KEPT_FOR_S = 300.0
-UNCONFIRMED_KEPT_FOR_S = 3.0
+UNCONFIRMED_KEPT_FOR_S = 5.0
 _ADDED_WITHIN_M = 12.0
 _SPACING_M = 0.025
+_DROP_SPACING_M = 0.07
 _SAME_SURFACE_M = 0.05
 # Evidence that a point is gone, of which it takes 1: two returns from beyond it, or two seconds
 # of none at all. Real scans miss most of their returns, so one miss says almost nothing.
@@ -77,8 +78,10 @@ def _merge(
             rays[count] = ray_of(
                 fresh_m[i, 0] - sweep.origin_m[0], fresh_m[i, 1] - sweep.origin_m[1]
             )
-            _claim(taken, rows, count)
-            count += 1
+            if fresh_m[i, 2] == DROP_Z_M:  # these are never cleared, so they must not pile up
+                for axis in (_X, _Y):
+                    rows[count, axis] = round(rows[count, axis] / _DROP_SPACING_M) * _DROP_SPACING_M
+            count += _claim(taken, rows, count) < 0 or fresh_m[i, 2] != DROP_Z_M
             if count == MAX_POINTS:
                 break
 
@@ -109,6 +112,8 @@ def _merge(
         twin = _claim(taken, rows, count) if range_m < _ADDED_WITHIN_M else -1
         if twin >= 0:
             rows[twin, _CONFIRMED] = 1.0
+            if old[i, _Z] == DROP_Z_M:
+                rows[twin, _Z] = DROP_Z_M
         else:
             count += 1
     for i in range(added):

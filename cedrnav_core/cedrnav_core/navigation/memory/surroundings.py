@@ -13,14 +13,17 @@ from cedrnav_core.navigation.memory.seen_space import SeenSpace
 from cedrnav_core.navigation.views import View
 from cedrnav_core.support.compiled import Array
 
+_WARY_FOR_S = 8.0
+
 
 class Surroundings:
     """The shield needs `watches` (movers and unseen space); guidance needs `remembers`."""
 
-    def __init__(self, footprint: Footprint, watches: bool, remembers: bool) -> None:
+    def __init__(self, watches: bool, remembers: bool) -> None:
         self._memory = ObstacleMemory() if remembers else None
         self._tracker = MoverTracker() if watches or remembers else None
-        self._seen = SeenSpace(footprint) if watches else None
+        self._watches = watches
+        self._seen: SeenSpace | None = None
         self._radius_m = 0.0
         self.in_view_m = NO_POINTS  # all that the sensors see now
 
@@ -28,8 +31,9 @@ class Surroundings:
         radius_m = footprint.turning_radius_m
         for view in fresh:
             blind_m = view.sweep.blind_m + math.hypot(*view.sweep.origin_m[:2])
-            if self._seen:
-                if radius_m > self._radius_m:  # at the start, and when the body has grown
+            if self._watches:
+                self._seen = self._seen or SeenSpace(view, radius_m)
+                if radius_m > self._radius_m:  # the body has grown
                     self._seen.assume_clear(view.pose, radius_m)
                 self._seen.update(view, radius_m)
             self._radius_m = radius_m
@@ -44,6 +48,7 @@ class Surroundings:
         """Drop what has not been seen lately, except close by, so that the robot looks again."""
         if self._memory:
             self._memory.forget_stale(now_s - 5, pose[:2], self._radius_m + 1.0)
+            self._seen = None  # or it would vouch for places whose obstacles are forgotten
 
     @property
     def remembered_m(self) -> Array:
@@ -58,6 +63,9 @@ class Surroundings:
     def movers(self, at_s: float) -> Array:
         """Rows of x, y, vx, vy."""
         return self._tracker.points(at_s) if self._tracker else NO_MOVERS
+
+    def expects_people(self, now_s: float) -> bool:
+        return self._tracker is not None and now_s - self._tracker.last_met_s < _WARY_FOR_S
 
     def unseen_m(self, pose: Pose, reach_m: float) -> Array:
         return self._seen.frontier(pose, reach_m) if self._seen else NO_POINTS
