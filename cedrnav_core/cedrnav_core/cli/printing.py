@@ -36,6 +36,6 @@ def evaluation(result: Result) -> str:
 def _admitted(result: Result) -> str:
     share = result["admitted_episodes"] / result["episodes"]
     return (
-        f"Admitted {result['admitted_episodes']:,} of {result['episodes']:,} episodes ({share:.1%}) "
-        f"for {result['target']}: {result['pairs']:,} pairs"
+        f"Admitted {result['admitted_episodes']:,} of {result['episodes']:,} episodes "
+        f"({share:.1%}) for {result['target']}: {result['pairs']:,} pairs"
     )

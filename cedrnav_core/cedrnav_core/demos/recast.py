@@ -89,9 +89,9 @@ class Recasting:
             fix = "collect with a source shaped more like it (`cedrnav collect --source ROBOT`)"
         raise InputError(
             f"{self.demonstrations.path}: only {self.admitted_episodes:,} of {episodes:,} episodes "
-            f"({self.pair_count:,} pairs) fit {self.target.name} at scales {self.candidates[0]:.3g} "
-            f"to {self.candidates[-1]:.3g}, and training needs {MIN_EPISODES:,} "
-            f"({MIN_PAIRS:,} pairs); {fix}"
+            f"({self.pair_count:,} pairs) fit {self.target.name} at scales "
+            f"{self.candidates[0]:.3g} to {self.candidates[-1]:.3g}, and training needs "
+            f"{MIN_EPISODES:,} ({MIN_PAIRS:,} pairs); {fix}"
         )
 
 

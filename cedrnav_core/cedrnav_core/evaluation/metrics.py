@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ def _ride(episodes: Sequence[Episode], drive: Drive) -> dict[str, float]:
     for episode in episodes:
         sources.update(c.source for c in episode.commands if c.status == Status.DRIVING)
         twists = [(0.0, 0.0), *((command.v, command.w) for command in episode.commands)]
-        for last, twist in zip(twists, twists[1:], strict=False):
+        for last, twist in pairwise(twists):
             abrupt += math.dist(ramp(drive, last, twist, CONTROL_PERIOD_S), twist) > 1e-6
         shares = np.array(twists) / (drive.v_max, drive.w_max)
         restarts += _quick_returns(np.where(np.abs(shares).max(axis=1) > 0.05, 1, -1), to=1)

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from cedrnav_core.geometry.planar import Point, squared_distance_to_segment
+from cedrnav_core.geometry.footprint import Footprint, gap_to_point
+from cedrnav_core.geometry.planar import Point, Pose, points_to_local, squared_distance_to_segment
 from cedrnav_core.support.compiled import Array, kernel
 
 NO_POINTS = np.empty((0, 2))
@@ -17,6 +18,17 @@ def within(points_m: Array, centre: Point, radius_m: float) -> Array:
         near_m[count, 0], near_m[count, 1] = x, y = points_m[i, 0], points_m[i, 1]
         count += (x - centre[0]) ** 2 + (y - centre[1]) ** 2 < radius_m**2
     return near_m[:count]
+
+
+@kernel
+def near_body(points_m: Array, footprint: Footprint, pose: Pose, gap_m: float) -> Array:
+    """The points within `gap_m` of a body at `pose`, or inside it."""
+    nearby_m = within(points_m, (pose[0], pose[1]), footprint.turning_radius_m + gap_m)
+    count = 0
+    for i, (x, y) in enumerate(points_to_local(pose, nearby_m)):
+        nearby_m[count, 0], nearby_m[count, 1] = nearby_m[i, 0], nearby_m[i, 1]
+        count += gap_to_point(footprint, x, y) < gap_m
+    return nearby_m[:count]
 
 
 @kernel

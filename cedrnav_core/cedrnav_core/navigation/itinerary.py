@@ -148,7 +148,7 @@ def _evenly_spaced(path: Path) -> Array:
 
 
 def _rejoin(path_m: Array, pose: Pose, points_left: int | None) -> int:
-    """Where the robot is on a path that may cross itself: as far from the end as before, or first."""
+    """Where the robot is on a path. If twice, then as far from the end as it was before."""
     distances_m = np.hypot(*(path_m - pose[:2]).T)
     near = np.flatnonzero(distances_m < distances_m.min() + 0.5)
     if points_left is None:

@@ -4,15 +4,11 @@ import math
 import os
 from collections.abc import Sequence
 
-import numpy as np
-
 from cedrnav_core.embodiment.body import read_footprint
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.embodiment.sensor import Mount
 from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, effective, ramp, stopping_pose
 from cedrnav_core.geometry.planar import Point, Twist, points_to_local, to_local
-from cedrnav_core.geometry.points import within
-from cedrnav_core.navigation import shield
 from cedrnav_core.navigation.approach import approach_command, needs_approach
 from cedrnav_core.navigation.command import Command, Source, Status
 from cedrnav_core.navigation.goal import Goal, Mission
@@ -20,7 +16,9 @@ from cedrnav_core.navigation.guidance.guide import Advice, Guide
 from cedrnav_core.navigation.itinerary import Itinerary
 from cedrnav_core.navigation.memory.surroundings import Surroundings
 from cedrnav_core.navigation.odometry import Odometry, State
+from cedrnav_core.navigation.shield.shield import Shield
 from cedrnav_core.navigation.views import Views
+from cedrnav_core.navigation.warm_up import rehearse
 from cedrnav_core.policy.mixture import MixturePolicy
 from cedrnav_core.policy.protocol import Observation, Policy
 from cedrnav_core.sensing.readings import Untrusted
@@ -46,7 +44,8 @@ class Navigator:
         self.robot, self.policy = robot, policy
         self._shielded, self._remembers, self._odometry_mount = shield, memory, odometry_mount
         self._footprint, self._drive = robot.footprint.shape(), robot.limits.drive()
-        self._view_deg = sum(sensor.fov_deg for sensor in robot.sensors)
+        self.reset()
+        rehearse(self, steps=22 if shield or memory else 3)
         self.reset()
 
     @classmethod
@@ -69,6 +68,7 @@ class Navigator:
 
     def forget(self) -> None:
         """Forget what was seen, but not the goals reached or the commands sent."""
+        self._shield = Shield(self.robot)
         self._views = Views(Sensors(self.robot))
         self._surroundings = Surroundings(self._shielded, self._remembers)
         self._guide = Guide(self._footprint, self._drive) if self._remembers else None
@@ -117,7 +117,7 @@ class Navigator:
 
     def _decide(self, state: State, mission: Mission | None) -> Command:
         drive, pose, radius_m = self._drive, state.pose_ahead, self._footprint.turning_radius_m
-        obstacles_m = self._surroundings.obstacles_m()
+        obstacles_m = self._surroundings.obstacles_m
         goal = self._itinerary.current(mission, state.pose, obstacles_m, radius_m)
         if self._guide and self._itinerary.is_new:
             self._guide.restart()
@@ -140,7 +140,9 @@ class Navigator:
             return Command(*wish, Status.DRIVING, advice.reason, source)
 
         smooth = ramp(drive, state.last_command, wish, state.step_s)
-        safe = self._guard(state, wish, source, obstacles_m, movers)
+        safe = self._shield.permit(
+            wish, state, self._footprint, self._surroundings, movers, source == Source.MANOEUVRE
+        )
         if safe != smooth:
             return Command(*safe, Status.DRIVING, advice.reason or "keeping clear", Source.SHIELD)
         ramped = source == Source.POLICY and math.dist(smooth, wish) > 1e-9
@@ -165,28 +167,3 @@ class Navigator:
         if not math.isfinite(v + w):
             raise Untrusted("the policy gave a command that is not finite")
         return effective(drive, (float(v), float(w))), Source.POLICY
-
-    def _guard(
-        self, state: State, wish: Twist, source: Source, obstacles_m: Array, movers: Array
-    ) -> Twist:
-        pose = state.pose_ahead
-        hold_s = max(state.step_s, CONTROL_PERIOD_S)
-        timing = shield.Timing(state.last_command, state.velocity_ahead, state.step_s, hold_s)
-        reach_m = shield.reach_of(self._drive, self._footprint, timing)
-        unseen_m = self._surroundings.unseen_m(
-            pose, min(reach_m, self._footprint.turning_radius_m + 1.0)
-        )
-        if len(movers):
-            velocities = points_to_local((0.0, 0.0, pose[2]), movers[:, 2:].copy())
-            movers = np.hstack([points_to_local(pose, movers), velocities])
-        if self._surroundings.expects_people(state.now_s):
-            wish = shield.wary(
-                self._drive, self._footprint, wish, self._view_deg, self.robot.latency
-            )
-        hazards = shield.Hazards(
-            points_to_local(pose, within(obstacles_m, pose[:2], reach_m)),
-            points_to_local(pose, unseen_m),
-            movers,
-        )
-        margin_m = shield.TIGHT_MARGIN_M if source == Source.MANOEUVRE else shield.MARGIN_M
-        return shield.guard(self._drive, self._footprint, timing, hazards, wish, margin_m)

@@ -87,7 +87,7 @@ def _signed_byte(share: float) -> int:
 def _clearances(encoder: Encoder, scan_m: Array, out: Array) -> None:
     width, half_close_m = BINS // len(out), encoder.radius_m / 2
     for sector in range(len(out)):
-        gap_m = np.float32(np.inf)
+        gap_m = math.inf
         for index in range(sector * width, (sector + 1) * width):
             gap_m = min(gap_m, scan_m[index] - encoder.edges_m[index])
         out[sector] = 255 * half_close_m / (max(gap_m, 0) + half_close_m)

@@ -51,6 +51,8 @@ class MixturePolicy:
             raise ValueError("its recipe is not valid")
         self._encoder = encoder_for(robot, feature_set)
         self._directions = sector_directions(self._encoder.sectors)
+        if not np.isfinite(self.act(Observation(np.ones((1, 2)), (1.0, 0.0), (0.0, 0.0)))).all():
+            raise ValueError("it gives non-finite commands")
 
     def act(self, observation: Observation) -> Twist:
         states = np.array([observation.goal_m, observation.velocity], np.float32)
@@ -87,11 +89,7 @@ class MixturePolicy:
             robot = Robot.model_validate(header["robot"])
             layers, point_layers = _read_layers(file, "layers"), _read_layers(file, "point_layers")
             v_scale, w_scale = file.get_tensor("action_scale").tolist()
-            policy = cls(robot, header["recipe"], layers, point_layers, (v_scale, w_scale))
-            trial = policy.act(Observation(np.ones((1, 2)), (1.0, 0.0), (0.0, 0.0)))
-            if not np.isfinite(trial).all():
-                raise ValueError("it gives non-finite commands")
-            return policy
+            return cls(robot, header["recipe"], layers, point_layers, (v_scale, w_scale))
 
 
 @kernel

@@ -68,9 +68,9 @@ def _flatten(
     for i in range(len(rays)):
         ray, range_m, z = rays[i], ranges_m[i], heights[i]
         ranges_m[i] = math.inf
-        if range_m < own_within_m and z > heights_m[0]:
-            if gap_to_point(footprint, points_m[i, 0], points_m[i, 1]) <= 0:
-                continue
+        may_be_own = range_m < own_within_m and z > heights_m[0]
+        if may_be_own and gap_to_point(footprint, points_m[i, 0], points_m[i, 1]) <= 0:
+            continue
         looked[ray, 0], looked[ray, 1] = (
             min(looked[ray, 0], slopes[i]),
             max(looked[ray, 1], slopes[i]),

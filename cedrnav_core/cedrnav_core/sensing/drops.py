@@ -27,7 +27,9 @@ def drop_points(spans_m: Array, origin_m: Vector) -> Array:
     points_m, count = np.empty((3 * RAYS, 3)), 0
     for share in (0.0, 0.5, 1.0):
         since_m = _SPACING_M
-        for ray in np.flatnonzero(far_m):
+        for ray in range(RAYS):
+            if far_m[ray] == 0:
+                continue
             range_m = near_m[ray] + share * (far_m[ray] - near_m[ray])
             since_m += range_m * RAY_RAD
             if since_m >= _SPACING_M:

@@ -44,7 +44,7 @@ def fit(dataset: Dataset, recipe: Recipe, device_name: str) -> MixtureNetwork:
 def _optimizers(network: MixtureNetwork, recipe: Recipe, dtype: torch.dtype) -> list[Adam | Muon]:
     if recipe.muon_rate is None:
         return [Adam(list(network.parameters()), recipe.adam_rate)]
-    hidden = [layer.weight for layer in network.layers[:-1]]
+    hidden: list[torch.Tensor] = [layer.weight for layer in network.layers[:-1]]
     others: list[torch.Tensor] = [
         p for p in network.parameters() if all(p is not h for h in hidden)
     ]

@@ -26,8 +26,9 @@ class MixtureNetwork(nn.Module):
         inputs = sample.shape[1] + sum(recipe.point_encoder[-1:])
         self.point_layers = _stack(2, *recipe.point_encoder)
         self.layers = _stack(inputs, *recipe.hidden, 3 * recipe.components)
+        self._registered = nn.ModuleList([*self.point_layers, *self.layers])
         with torch.no_grad():  # the components start spread from right turn to left
-            self.layers[-1].weight *= 0.3
+            self.layers[-1].weight.mul_(0.3)
             _, speeds, turns = self.layers[-1].bias.view(3, -1)
             speeds.fill_(0.4)
             turns.copy_(torch.linspace(-0.8, 0.8, len(turns)) * (len(turns) > 1))
@@ -67,11 +68,11 @@ def negative_log_likelihood(mixture: Tensor, actions: Tensor, sigma: float) -> T
     return math.log(math.tau * sigma**2) - exponents.clamp(min=floor).logsumexp(dim=0).mean()
 
 
-def _stack(*widths: int) -> nn.ModuleList:
-    return nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths))
+def _stack(*widths: int) -> list[nn.Linear]:
+    return [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths)]
 
 
-def _forward(layers: nn.ModuleList, values: Tensor) -> Tensor:
+def _forward(layers: list[nn.Linear], values: Tensor) -> Tensor:
     for index, layer in enumerate(layers):
         values = values.relu_() if index else values
         values = nn.functional.linear(values, layer.weight.to(values), layer.bias.to(values))

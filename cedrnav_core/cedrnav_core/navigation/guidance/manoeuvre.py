@@ -1,15 +1,18 @@
 """Following a searched plan, leg by leg: forwards, backwards, or turning on the spot."""
 
+import math
+
 import numpy as np
 
-from cedrnav_core.geometry.footprint import Footprint, gap_to_point
+from cedrnav_core.geometry.footprint import Footprint
 from cedrnav_core.geometry.motion import Drive
-from cedrnav_core.geometry.planar import Pose, Twist, points_to_local, relative, wrap_angle
-from cedrnav_core.geometry.points import within
+from cedrnav_core.geometry.planar import Pose, Twist, relative, wrap_angle
+from cedrnav_core.geometry.points import near_body, within
 from cedrnav_core.navigation.approach import driving_speed, turning_rate
 from cedrnav_core.support.compiled import Array, kernel
 
-_LOOK_AHEAD_POSES = 3
+_LOOK_AHEAD_POSES = 2
+_HEADING_GAIN, _OFFSET_GAIN = 7.0, 14.0  # per metre, and per square metre
 _CHECKED_POSES = 20
 
 
@@ -57,11 +60,11 @@ class Manoeuvre:
         if remaining_m - velocity[0] ** 2 / (2 * drive.decel) < 0.012 + 0.08 * drive.v_deadband:
             return None
 
-        x, y, turn_rad = relative(pose, self._pose(min(self._at + _LOOK_AHEAD_POSES, end)))
-        distance_m = max(abs(x), 0.15)
-        # The arc that matches the plan's heading, bent by how far it would then miss the plan.
-        miss_m = y - x * turn_rad / 2
-        curvature = turn_rad / distance_m + direction * 1.2 * miss_m / (distance_m**2 + 0.05)
+        ahead = leg[: _LOOK_AHEAD_POSES + 1] if len(leg) > 1 else self._plan[end - 1 : end + 1]
+        bend = (ahead[-1, 2] - ahead[0, 2]) / (math.dist(ahead[0, :2], ahead[-1, :2]) + 1e-9)
+        along_m, aside_m, askew_rad = relative(self._pose(self._at), pose)
+        askew_rad -= direction * along_m * bend
+        curvature = float(bend - _HEADING_GAIN * askew_rad - direction * _OFFSET_GAIN * aside_m)
         speed = min(0.1 + 3 * float(leg[:8, 4].min()), 0.6 * drive.w_max / (abs(curvature) + 1e-9))
         speed = min(speed, driving_speed(remaining_m + 0.1 * is_last, drive))
         speed = max(min(speed, drive.v_max if direction > 0 else drive.v_reverse), drive.v_deadband)
@@ -77,9 +80,6 @@ def _is_clear(plan: Array, footprint: Footprint, obstacles_m: Array) -> bool:
     reach_m = footprint.turning_radius_m + 0.05
     nearby_m = within(obstacles_m, (plan[0, 0], plan[0, 1]), reach_m + 0.15 * len(plan))
     for row in plan[1:]:
-        for x, y in points_to_local(
-            (row[0], row[1], row[2]), within(nearby_m, (row[0], row[1]), reach_m)
-        ):
-            if gap_to_point(footprint, x, y) < min(0.5 * row[4], 0.04):
-                return False
+        if len(near_body(nearby_m, footprint, (row[0], row[1], row[2]), min(0.5 * row[4], 0.04))):
+            return False
     return True

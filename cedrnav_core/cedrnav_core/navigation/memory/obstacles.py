@@ -18,37 +18,53 @@ _ADDED_WITHIN_M = 12.0
 _SPACING_M = 0.025
 _DROP_SPACING_M = 0.07
 _SAME_SURFACE_M = 0.05
+_STRIP_M = 0.02
 # Evidence that a point is gone, of which it takes 1: two returns from beyond it, or two seconds
 # of none at all. Real scans miss most of their returns, so one miss says almost nothing.
 _PER_RETURN_BEYOND = 0.5
 _PER_SECOND_OF_MISSES = 0.5
-_X, _Y, _Z, _SEEN_S, _CONFIRMED, _GONE = range(6)
+_X, _Y, _Z, _SEEN_S, _STANDING, _GONE = range(6)
+_MOVING, _UNCONFIRMED, _CONFIRMED = -1.0, 0.0, 1.0  # values of _STANDING
 
 
 class ObstacleMemory:
     def __init__(self) -> None:
-        self._rows = np.empty((0, 6))
         self._last_s: dict[str, float] = {}
-        self.points_m = np.empty((0, 2))
+        self._store(np.empty((0, 6)))
 
     def update(self, view: View, is_static: Array, held_within_m: float) -> None:
         """Nothing confirmed expires within `held_within_m`, where it may not be seen again."""
         span_s = min(view.taken_s - self._last_s.get(view.sensor, -math.inf), 0.2)
         self._last_s[view.sensor] = view.taken_s
-        self._rows, self.points_m = _merge(
-            self._rows,
-            view.sweep,
-            is_static,
-            view.pose,
-            view.taken_s,
-            max(span_s, 0.0),
-            held_within_m,
+        self._store(
+            _merge(
+                self._rows,
+                view.sweep,
+                is_static,
+                view.pose,
+                view.taken_s,
+                max(span_s, 0.0),
+                held_within_m,
+            )
         )
 
     def forget_stale(self, before_s: float, place: Point, beyond_m: float) -> None:
-        is_far = np.hypot(*(self.points_m - place).T) > beyond_m
-        kept = ~is_far | (self._rows[:, _SEEN_S] >= before_s)
-        self._rows, self.points_m = self._rows[kept], self.points_m[kept]
+        is_near = np.hypot(*(self.points_m - place).T) < beyond_m
+        self._store(self._rows[is_near | (self._rows[:, _SEEN_S] >= before_s)])
+
+    def _store(self, rows: Array) -> None:
+        self._rows = rows
+        self.points_m, self.static_m = _positions(rows)
+
+
+@kernel
+def _positions(rows: Array) -> tuple[Array, Array]:
+    """Of all points, and of those that did not belong to a mover."""
+    all_m, static_m, count = np.empty((len(rows), 2)), np.empty((len(rows) + 1, 2)), 0
+    for i in range(len(rows)):
+        all_m[i, 0], all_m[i, 1] = static_m[count, 0], static_m[count, 1] = rows[i, _X], rows[i, _Y]
+        count += rows[i, _STANDING] != _MOVING
+    return all_m, static_m[:count]
 
 
 @kernel
@@ -60,66 +76,79 @@ def _merge(
     now_s: float,
     span_s: float,
     held_within_m: float,
-) -> tuple[Array, Array]:
+) -> Array:
     """The sweep's points, then the old ones that it neither replaces nor shows to be gone."""
-    fresh_m = sweep.points_m
-    outer_m, kept = points_to_outer(pose, fresh_m), thinned(fresh_m, _SPACING_M)
-    rows, rays = np.empty((len(old) + len(fresh_m), 6)), np.empty(len(fresh_m), np.int64)
-    taken = np.zeros(1 << 14, np.int32)
-    count = 0
-    for i in range(len(fresh_m)):
-        if kept[i] and is_static[i] and length(fresh_m[i, 0], fresh_m[i, 1]) < _ADDED_WITHIN_M:
-            rows[count, _X], rows[count, _Y], rows[count, _Z] = (
-                outer_m[i, 0],
-                outer_m[i, 1],
-                fresh_m[i, 2],
-            )
-            rows[count, _SEEN_S], rows[count, _CONFIRMED], rows[count, _GONE] = now_s, 0.0, 0.0
-            rays[count] = ray_of(
-                fresh_m[i, 0] - sweep.origin_m[0], fresh_m[i, 1] - sweep.origin_m[1]
-            )
-            if fresh_m[i, 2] == DROP_Z_M:  # these are never cleared, so they must not pile up
-                for axis in (_X, _Y):
-                    rows[count, axis] = round(rows[count, axis] / _DROP_SPACING_M) * _DROP_SPACING_M
-            count += _claim(taken, rows, count) < 0 or fresh_m[i, 2] != DROP_Z_M
-            if count == MAX_POINTS:
-                break
-
-    added, met_before = count, np.zeros(RAYS, np.bool_)
+    rows, taken = np.empty((len(old) + len(sweep.points_m), 6)), np.zeros(1 << 14, np.int32)
+    rays = _add_fresh(rows, taken, sweep, is_static, pose, now_s)
+    count, predecessors = len(rays), np.full(RAYS, -math.inf)
     local_m = points_to_local(pose, old)
     for i in range(len(old)):
-        range_m, gone = length(local_m[i, 0], local_m[i, 1]), old[i, _GONE]
-        if range_m < _ADDED_WITHIN_M:
-            ray, past_m, answered = look_at(sweep, local_m[i, 0], local_m[i, 1], old[i, _Z], 0.02)
+        x, y, standing, gone = local_m[i, 0], local_m[i, 1], old[i, _STANDING], old[i, _GONE]
+        range_m = length(x, y)
+        if range_m < _ADDED_WITHIN_M - 0.2:
+            ray, past_m, answered = look_at(sweep, x, y, old[i, _Z], _STRIP_M)
             tolerance_m = _SAME_SURFACE_M + 0.005 * range_m
             if ray >= 0 and past_m > tolerance_m:
                 gone += _PER_RETURN_BEYOND if answered else _PER_SECOND_OF_MISSES * span_s
-            elif ray >= 0 and answered and range_m < _ADDED_WITHIN_M - 0.2:
-                own_m = length(local_m[i, 0] - sweep.origin_m[0], local_m[i, 1] - sweep.origin_m[1])
-                successor = _successor(sweep, ray, own_m, tolerance_m)
+            elif ray >= 0 and answered:
+                from_sensor_m = length(x - sweep.origin_m[0], y - sweep.origin_m[1])
+                successor = _successor(sweep, ray, from_sensor_m, tolerance_m)
                 if successor >= 0:
-                    met_before[successor] = True
+                    predecessors[successor] = max(predecessors[successor], standing)
                     continue
-        expired = now_s - old[i, _SEEN_S] > (
-            KEPT_FOR_S if old[i, _CONFIRMED] else UNCONFIRMED_KEPT_FOR_S
-        )
-        held = old[i, _CONFIRMED] > 0 and range_m < held_within_m
-        if gone > 0.999 or range_m > KEPT_WITHIN_M or (expired and not held) or count == MAX_POINTS:
+        kept_for_s = KEPT_FOR_S if standing == _CONFIRMED else UNCONFIRMED_KEPT_FOR_S
+        is_held = standing == _CONFIRMED and range_m < held_within_m
+        if (
+            gone > 0.999
+            or range_m > KEPT_WITHIN_M
+            or (now_s - old[i, _SEEN_S] > kept_for_s and not is_held)
+        ):
             continue
         for column in range(6):
             rows[count, column] = old[i, column]
         rows[count, _GONE] = gone
         twin = _claim(taken, rows, count) if range_m < _ADDED_WITHIN_M else -1
         if twin >= 0:
-            rows[twin, _CONFIRMED] = 1.0
-            if old[i, _Z] == DROP_Z_M:
-                rows[twin, _Z] = DROP_Z_M
-        else:
-            count += 1
-    for i in range(added):
-        if met_before[rays[i]] or met_before[rays[i] - 1] or met_before[(rays[i] + 1) % RAYS]:
-            rows[i, _CONFIRMED] = 1.0
-    return rows[:count], rows[:count, :2].copy()
+            _confirm(rows, twin, standing)
+            rows[twin, _Z] = DROP_Z_M if old[i, _Z] == DROP_Z_M else rows[twin, _Z]
+        count += twin < 0
+    for i, ray in enumerate(rays):
+        _confirm(
+            rows, i, max(predecessors[ray - 1], predecessors[ray], predecessors[(ray + 1) % RAYS])
+        )
+    return rows[: min(count, MAX_POINTS)]
+
+
+@kernel
+def _add_fresh(
+    rows: Array, taken: Array, sweep: Sweep, is_static: Array, pose: Pose, now_s: float
+) -> Array:
+    """Fill the first rows from the sweep, and return the ray of each."""
+    fresh_m, origin_m = sweep.points_m, sweep.origin_m
+    outer_m, kept = points_to_outer(pose, fresh_m), thinned(fresh_m, _SPACING_M)
+    rays, count = np.empty(len(fresh_m), np.int64), 0
+    for i in range(len(fresh_m)):
+        if not kept[i] or length(fresh_m[i, 0], fresh_m[i, 1]) >= _ADDED_WITHIN_M:
+            continue
+        is_drop = fresh_m[i, 2] == DROP_Z_M  # never cleared, so these snap to a grid
+        for axis in (_X, _Y):
+            snapped_m = round(outer_m[i, axis] / _DROP_SPACING_M) * _DROP_SPACING_M
+            rows[count, axis] = snapped_m if is_drop else outer_m[i, axis]
+        rows[count, _Z], rows[count, _SEEN_S] = fresh_m[i, 2], now_s
+        rows[count, _STANDING] = _UNCONFIRMED if is_static[i] else _MOVING
+        rows[count, _GONE] = 0.0 if is_static[i] else _PER_RETURN_BEYOND
+        rays[count] = ray_of(fresh_m[i, 0] - origin_m[0], fresh_m[i, 1] - origin_m[1])
+        count += _claim(taken, rows, count) < 0 or not is_drop
+    return rays[:count]
+
+
+@kernel
+def _confirm(rows: Array, row: int, standing_before: float) -> None:
+    """What stood here before and still does is no mover, whatever the tracker thinks."""
+    if standing_before == _CONFIRMED or (
+        standing_before >= _MOVING and rows[row, _STANDING] != _MOVING
+    ):
+        rows[row, _STANDING], rows[row, _GONE] = _CONFIRMED, 0.0
 
 
 @kernel
@@ -129,7 +158,7 @@ def _successor(sweep: Sweep, ray: int, range_m: float, tolerance_m: float) -> in
     It may be a little to the side: else drift leaves ghosts along edges, which narrow doorways.
     """
     if sweep.reach_m[ray] > range_m - tolerance_m:
-        for offset in range(min(int(0.02 / (range_m * RAY_RAD)) + 3, 12)):
+        for offset in range(min(int(_STRIP_M / (range_m * RAY_RAD)) + 3, 12)):
             for beside in ((ray + offset) % RAYS, (ray - offset) % RAYS):
                 if sweep.answered[beside] and abs(sweep.reach_m[beside] - range_m) < tolerance_m:
                     return beside

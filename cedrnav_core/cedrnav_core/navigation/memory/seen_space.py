@@ -79,7 +79,7 @@ def _span(centre_m: float, reach_m: float, cell_m: float) -> tuple[int, int]:
 def _mark(
     marks: _Marks, pose: Pose, origin_m: tuple[float, float], reach_m: Array, radius_m: float
 ) -> None:
-    """Mark what is in view. Marks within the turning circle do not fade, or a wait would trap it."""
+    """Mark what is in view. Marks in the turning circle never fade, or a wait would trap it."""
     cos, sin, cell_m = math.cos(pose[2]), math.sin(pose[2]), marks.cell_m
     i0, i1 = _span(pose[0], radius_m + _MARKED_BEYOND_BODY_M, cell_m)
     j0, j1 = _span(pose[1], radius_m + _MARKED_BEYOND_BODY_M, cell_m)

@@ -25,7 +25,7 @@ class Surroundings:
         self._watches = watches
         self._seen: SeenSpace | None = None
         self._radius_m = 0.0
-        self.in_view_m = NO_POINTS  # all that the sensors see now
+        self.obstacles_m = NO_POINTS  # all that is in view or remembered
 
     def update(self, fresh: list[View], latest: dict[str, View], footprint: Footprint) -> None:
         radius_m = footprint.turning_radius_m
@@ -42,7 +42,8 @@ class Surroundings:
                 if self._memory:
                     self._memory.update(view, is_static, max(radius_m, blind_m) + 0.5)
         parts = [points_to_outer(view.pose, view.sweep.points_m) for view in latest.values()]
-        self.in_view_m = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        parts += [self._memory.points_m] if self._memory else []
+        self.obstacles_m = parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def doubt(self, now_s: float, pose: Pose) -> None:
         """Drop what has not been seen lately, except close by, so that the robot looks again."""
@@ -53,12 +54,7 @@ class Surroundings:
     @property
     def remembered_m(self) -> Array:
         """What stands still, in view or not."""
-        return self._memory.points_m if self._memory else NO_POINTS
-
-    def obstacles_m(self) -> Array:
-        return (
-            np.concatenate([self.in_view_m, self.remembered_m]) if self._memory else self.in_view_m
-        )
+        return self._memory.static_m if self._memory else NO_POINTS
 
     def movers(self, at_s: float) -> Array:
         """Rows of x, y, vx, vy."""

@@ -1,0 +1,119 @@
+"""The course that a command commits the body to, and whether it is safe."""
+
+import math
+
+import numpy as np
+
+from cedrnav_core.geometry.footprint import Footprint, gap_to_point
+from cedrnav_core.geometry.motion import Drive, substep
+from cedrnav_core.geometry.planar import Pose, Twist, length, to_local
+from cedrnav_core.support.compiled import Array, kernel
+
+MOVER_CLEARANCE_M = 0.5
+CREEP_M_PER_S = 0.15
+BRAKING_SHARE = 0.5  # of the stated deceleration; the rest is in reserve
+_CREEP_CLEARANCE_M = 0.2
+_MOVER_SWERVE_M_PER_S = 0.25
+_SLICE_S = 0.05
+_MAX_SLICES = 400
+
+
+@kernel
+def speed_of(footprint: Footprint, velocity: Twist) -> float:
+    """Corners sweep past things, rather than at them, so their speed counts for less."""
+    swing = abs(velocity[1]) * (footprint.turning_radius_m - footprint.rounding_m)
+    return max(abs(velocity[0]), 0.6 * swing)
+
+
+@kernel
+def course_of(
+    drive: Drive, footprint: Footprint, pose: Pose, velocity: Twist, command: Twist, hold_s: float
+) -> Array:
+    """Rows of x, y, cos, sin, speed and time, while following the command and then braking."""
+    weak = Drive(
+        drive.v_max, drive.v_reverse, drive.w_max, drive.accel,
+        BRAKING_SHARE * drive.decel, BRAKING_SHARE * drive.angular_accel, 0.0, 0.0,
+    )  # fmt: skip
+    rows = np.empty((_MAX_SLICES, 6))
+    holding = math.ceil(hold_s / _SLICE_S - 1e-9)
+    slice_s = max(
+        _SLICE_S, (abs(velocity[0]) / weak.decel + abs(velocity[1]) / weak.angular_accel) / 300
+    )
+    for k in range(_MAX_SLICES):
+        if k < holding:
+            pose, velocity = substep(drive, pose, velocity, command, slice_s)
+        else:
+            pose, velocity = substep(weak, pose, velocity, (0.0, 0.0), slice_s)
+        rows[k, 0], rows[k, 1], rows[k, 2], rows[k, 3] = (
+            pose[0],
+            pose[1],
+            math.cos(pose[2]),
+            math.sin(pose[2]),
+        )
+        rows[k, 4], rows[k, 5] = speed_of(footprint, velocity), (k + 1) * slice_s
+        if k >= holding and velocity == (0.0, 0.0):
+            return rows[: k + 1]
+    return rows
+
+
+@kernel
+def with_gaps(footprint: Footprint, pose: Pose, points_m: Array) -> Array:
+    """Rows x, y and the gap at `pose`. Gaps that no margin can reach are not worked out."""
+    rows = np.empty((3, len(points_m)))
+    for i in range(len(points_m)):
+        rows[0, i], rows[1, i] = points_m[i, 0], points_m[i, 1]
+        x, y = to_local(pose, points_m[i, 0], points_m[i, 1])
+        is_near = length(x, y) < footprint.turning_radius_m + 0.7
+        rows[2, i] = gap_to_point(footprint, x, y) if is_near else 0.7
+    return rows
+
+
+@kernel
+def keeps_clear(
+    footprint: Footprint, course: Array, points: Array, margin_m: float, per_speed_s: float
+) -> bool:
+    """Each point is judged by itself: it stays outside the margin, or else comes no closer.
+
+    One margin for all, shrunk to the nearest gap, would let noise ratchet the robot into a wall.
+    """
+    corners = footprint.corners_m
+    x0, x1, y0, y1 = (
+        corners[:, 0].min(),
+        corners[:, 0].max(),
+        corners[:, 1].min(),
+        corners[:, 1].max(),
+    )
+    for k in range(len(course) - 1, -1, -1):
+        x, y, cos, sin = course[k, 0], course[k, 1], course[k, 2], course[k, 3]
+        wanted_m = margin_m + per_speed_s * course[k, 4]
+        grown_m = wanted_m + footprint.rounding_m
+        for i in range(points.shape[1]):
+            dx, dy = points[0, i] - x, points[1, i] - y
+            px, py = cos * dx + sin * dy, cos * dy - sin * dx
+            if max(x0 - px, px - x1, y0 - py, py - y1) < grown_m and (
+                gap_to_point(footprint, px, py) < min(wanted_m, points[2, i] - 1e-5)
+            ):
+                return False
+    return True
+
+
+@kernel
+def yields(
+    drive: Drive, footprint: Footprint, course: Array, movers: Array, command: Twist
+) -> bool:
+    """Whether the robot is slow wherever a mover may be near, and still where one may be close."""
+    creep = max(CREEP_M_PER_S, drive.v_deadband) + 1e-6
+    for k in range(0, len(course) if command != (0.0, 0.0) else 0, 2):
+        x, y, cos, sin, speed, time_s = course[k]
+        wanted_m = MOVER_CLEARANCE_M if speed > creep else _CREEP_CLEARANCE_M
+        wanted_m += _MOVER_SWERVE_M_PER_S * time_s
+        for i in range(len(movers)):
+            at_x, at_y = movers[i, 0] + movers[i, 2] * time_s, movers[i, 1] + movers[i, 3] * time_s
+            dx, dy = at_x - x, at_y - y
+            if length(dx, dy) > footprint.turning_radius_m + wanted_m:
+                continue
+            gap_m = gap_to_point(footprint, cos * dx + sin * dy, cos * dy - sin * dx)
+            is_leaving = speed <= creep and gap_m > max(gap_to_point(footprint, at_x, at_y), 0.1)
+            if gap_m < wanted_m and not is_leaving:
+                return False
+    return True

@@ -1,0 +1,124 @@
+"""Choosing the safe command that is nearest to a wish."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cedrnav_core.geometry.footprint import Footprint
+from cedrnav_core.geometry.motion import (
+    Drive,
+    effective,
+    ramp,
+)
+from cedrnav_core.geometry.planar import Pose, Twist, length
+from cedrnav_core.navigation.shield.course import (
+    BRAKING_SHARE,
+    CREEP_M_PER_S,
+    course_of,
+    keeps_clear,
+    speed_of,
+    with_gaps,
+    yields,
+)
+from cedrnav_core.support.compiled import Array, kernel
+
+_MARGIN_PER_SPEED_S = 0.06
+_ORIGIN = (0.0, 0.0, 0.0)
+
+# Alternatives to the wish, as a share of its speed and a change of turning rate; nearest first.
+_OPTIONS = np.array(
+    sorted(
+        (
+            (speed, turn)
+            for speed in (1.0, 0.85, 0.7, 0.55, 0.4, 0.25, 0.12)
+            for turn in (0.0, -0.07, 0.07, -0.18, 0.18, -0.35, 0.35)
+        ),
+        key=lambda option: (1 - option[0]) + 1.3 * abs(option[1]),
+    )
+)
+
+
+class Hazards(NamedTuple):
+    """In the frame of the pose at which the command takes effect."""
+
+    obstacles_m: Array  # (N, 2)
+    unseen_m: Array  # (N, 2)
+    movers: Array  # (N, 4): x, y, vx, vy
+
+
+class Timing(NamedTuple):
+    last_command: Twist
+    velocity: Twist  # when the command takes effect
+    pose_now: Pose
+    velocity_now: Twist
+    since_last_s: float
+    hold_s: float  # how long the command may stay in force
+
+
+@kernel
+def reach_of(drive: Drive, footprint: Footprint, timing: Timing) -> float:
+    """How far from the drive centre anything can matter to the next command."""
+    speed = max(abs(timing.velocity[0]), abs(timing.last_command[0]), drive.v_deadband)
+    speed = max(min(speed + drive.accel * timing.hold_s, max(drive.v_max, drive.v_reverse)), speed)
+    travel_m = speed * (timing.hold_s + _MARGIN_PER_SPEED_S) + speed**2 / (
+        2 * BRAKING_SHARE * drive.decel
+    )
+    return footprint.turning_radius_m * (1 + _MARGIN_PER_SPEED_S * drive.w_max) + max(
+        travel_m, length(timing.pose_now[0], timing.pose_now[1])
+    )
+
+
+@kernel
+def guard(
+    drive: Drive,
+    footprint: Footprint,
+    timing: Timing,
+    hazards: Hazards,
+    wish: Twist,
+    margin_m: float,
+) -> Twist:
+    """The safe command nearest to the wish, within the acceleration limits; or else a full stop."""
+    obstacles = with_gaps(footprint, _ORIGIN, hazards.obstacles_m)
+    obstacles_now = with_gaps(footprint, timing.pose_now, hazards.obstacles_m)
+    unseen = with_gaps(footprint, _ORIGIN, hazards.unseen_m)
+    aims = _aims(drive, footprint, wish)
+    tried, count = np.empty((len(aims), 2)), 0
+    for aim in aims:
+        command = ramp(drive, timing.last_command, effective(drive, aim), timing.since_last_s)
+        if ((tried[:count, 0] == command[0]) & (tried[:count, 1] == command[1])).any():
+            continue
+        tried[count, 0], tried[count, 1] = command
+        count += 1
+        course = course_of(drive, footprint, _ORIGIN, timing.velocity, command, timing.hold_s)
+        if not (
+            keeps_clear(footprint, course, obstacles, margin_m, _MARGIN_PER_SPEED_S)
+            and keeps_clear(footprint, course, unseen, 0.0, 0.0)
+            and yields(drive, footprint, course, hazards.movers, command)
+        ):
+            continue
+        # The stated latency is the longest, so the command may also take effect at once.
+        course = course_of(
+            drive, footprint, timing.pose_now, timing.velocity_now, command, timing.hold_s
+        )
+        if keeps_clear(footprint, course, obstacles_now, 0.8 * margin_m, 0.0):
+            return command
+    return 0.0, 0.0
+
+
+@kernel
+def _aims(drive: Drive, footprint: Footprint, wish: Twist) -> list[Twist]:
+    """The wish; slower or steered; a creep; turning alone; driving alone; and a stop."""
+    v, w = wish
+    steering = min(drive.w_max, 1.6) * min(4 * abs(v) / drive.v_max, 1.0)
+    aims = [(speed * v, speed * w + turn * steering) for speed, turn in _OPTIONS]
+    creep = CREEP_M_PER_S / max(speed_of(footprint, wish), CREEP_M_PER_S)
+    for v_share, w_share in (
+        (creep, creep),
+        (0.0, 0.5),
+        (0.0, creep / 2),
+        (0.3, 0.0),
+        (creep / 2, 0.0),
+        (0.0, 0.0),
+    ):
+        aims.append((v_share * v, w_share * w))
+    return aims

@@ -1,0 +1,51 @@
+"""A rehearsal that loads every kernel, so that nothing compiles once the robot is driving."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cedrnav_core.embodiment.sensor import Mount
+from cedrnav_core.geometry.planar import Twist
+from cedrnav_core.navigation.approach import driving_speed
+from cedrnav_core.navigation.goal import Path
+from cedrnav_core.navigation.guidance.manoeuvre import Manoeuvre
+from cedrnav_core.policy.protocol import Observation
+from cedrnav_core.sensing.readings import Depth, Reading, Scan
+
+if TYPE_CHECKING:
+    from cedrnav_core.navigation.navigator import Navigator
+
+
+class _StandStill:
+    """Rehearses in the policy's place, which may keep state of its own."""
+
+    def act(self, observation: Observation) -> Twist:
+        return 0.0, 0.0
+
+
+def rehearse(navigator: "Navigator", steps: int) -> None:
+    """The robot stands still in a ring with a gap, while something walks by."""
+    robot, policy, navigator.policy = navigator.robot, navigator.policy, _StandStill()
+    footprint, drive = robot.footprint.shape(), robot.limits.drive()
+    ring_m, origin = footprint.turning_radius_m + 2.0, (0.0, 0.0, 0.0)
+    for step in range(steps):
+        ranges_m = np.full(360, ring_m)
+        ranges_m[230:310] = math.inf
+        if step < 4:
+            ranges_m[100 + 8 * step : 110 + 8 * step] = ring_m - 0.5
+        readings: dict[str, Reading] = {}
+        for name, sensor in robot.sensors_by_name.items():
+            readings[name] = Scan(ranges_m, -math.pi, math.tau / 360, mount=Mount())
+            if sensor.type != "laser" and step >= steps - 2:  # depth passes through the cloud code
+                image = np.full((8, 8), 9000, np.uint16) if step % 2 else np.full((8, 8), 9.0)
+                readings[name] = Depth(image, 8.0, 8.0, 4.0, 4.0)
+        goal = (2 * ring_m, 0.0)
+        navigator.step(
+            0.25 * step, readings, origin, None, Path([(0, 0), goal]) if step == 0 else goal
+        )
+    navigator.step(0.25 * steps, None, (0.01, 0.0, 0.0), (0.0, 0.0))
+    navigator.policy = policy
+    driving_speed(1.0, drive)
+    if steps > 3:
+        Manoeuvre(np.ones((2, 5))).still_fits(origin, footprint, np.ones((1, 2)))

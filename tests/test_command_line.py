@@ -1,0 +1,179 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from cedrnav_core.cli.main import main
+from cedrnav_core.policy.mixture import SHIPPED_POLICIES
+from cedrnav_core.support.errors import InputError
+from cedrnav_core.support.files import written_whole
+from PIL import Image
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+CEDRNAV = str(Path(sys.executable).with_name("cedrnav"))
+JACKAL = SHIPPED_POLICIES / "jackal.safetensors"
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*arguments):
+    done = subprocess.run(
+        [CEDRNAV, *map(str, arguments), "--json"], capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def refusal(capsys, *arguments):
+    assert main(list(map(str, arguments))) == 2
+    (message,) = capsys.readouterr().err.splitlines()
+    return message
+
+
+def test_a_new_policy_drives_all_300_barn_worlds(demonstrations, barn_checkout):
+    assert run("train", "jackal", "-o", "p.safetensors")["admitted_episodes"] > 11_000
+    bare = run("eval", "p.safetensors", "--world", barn_checkout, "--bare")
+    assert bare["episodes"] == 300 and bare["success_rate"] >= 0.97 and bare["score"] >= 0.475
+    whole = run("eval", "p.safetensors", "--world", barn_checkout, "--report", "r.html")
+    assert whole["collision_rate"] == 0 and whole["success_rate"] == 1
+    assert sorted(os.listdir()) == ["p.safetensors", "r.html"]
+
+
+def test_a_real_floor_plan(real_data):
+    result = run(
+        "eval", "turtlebot2", "--world", real_data / "maps/small_house/map.yaml", "--episodes", 10
+    )
+    assert result["success_rate"] == 1
+
+
+def test_own_demonstrations_through_the_papers_recipe():
+    assert (
+        run("collect", "--source", "turtlebot2", "--episodes", 1500, "-o", "d")["episodes"] == 1500
+    )
+    report = run("recast", "jackal", "--demos", "d")
+    assert sum(row["episodes"] for row in report["scales"]) == report["admitted_episodes"] > 1000
+    run("train", "turtlebot2", "--demos", "d", "--recipe", "paper", "--updates", 20, "-o", "p")
+    with safe_open("p", "numpy") as file:
+        header = json.loads(file.metadata()["cedrnav"])
+    assert (header["version"], header["robot"]["name"], header["recipe"]["hidden"]) == (
+        1,
+        "turtlebot2",
+        [256, 256],
+    )
+
+
+def test_text_output(few_demonstrations, capsys):
+    assert main(["eval", "jackal", "--episodes", "3", "--bare"]) == 0
+    assert "jackal in clutter: 3 episodes, bare policy" in capsys.readouterr().out
+    assert main(["recast", "go2", "--demos", str(few_demonstrations.path)]) == 2
+    assert "Admitted 150 of 150" in capsys.readouterr().out
+
+
+def test_show_puts_a_left_overhang_on_the_left():
+    Path("odd.yaml").write_text(
+        "name: $x^$\nfootprint: {front: 0.2, rear: 0.2, left: 0.9, right: 0.1}\nlimits: {v_max: 1, w_max: 1}\nsensors: [{fov_deg: 10}]"
+    )
+    assert main(["show", "odd.yaml"]) == 0
+    pixels = np.asarray(Image.open("odd.png").convert("RGB"))
+    assert (
+        np.argwhere((pixels == (0xC9, 0xCE, 0xD6)).all(axis=2))[:, 1].mean()
+        < 0.47 * pixels.shape[1]
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train jakal", "did you mean 'jackal'"),
+        ("train jackal -o nowhere/p", "does not exist"),
+        ("train jackal -o .", "is a folder"),
+        ("train jackal --demos gone", "no such demonstrations file"),
+        ("train jackal --updates 0", "--updates"),
+        ("train jackal --scales -1", "--scales"),
+        ("train jackal --seed -1", "--seed"),
+        ("train jackal --device tpu", "--device"),
+        ("train k1 --scales 0.3", "only 0 of 12,000"),
+        ("collect -o d --episodes 0", "--episodes"),
+        ("eval jackal --world cluter", "did you mean 'clutter'"),
+        ("eval jackal --world .", "BARN checkout"),
+        ("eval jackal --episodes -3", "--episodes"),
+        ("show jackal -o x.doc", ".png"),
+    ],
+)
+def test_bad_arguments_exit_2_with_one_line_and_write_nothing(
+    demonstrations, capsys, arguments, message
+):
+    assert message in refusal(capsys, *arguments.split())
+    assert os.listdir() == []
+
+
+def test_an_input_is_never_overwritten(capsys):
+    Path("r.yaml").write_text("mine")
+    assert "also an input" in refusal(capsys, "train", "r.yaml", "-o", "./r.yaml")
+
+
+def test_cut_foreign_and_damaged_policies_are_refused(few_demonstrations, capsys):
+    whole, tensors = JACKAL.read_bytes(), load_file(JACKAL)
+    with safe_open(JACKAL, "numpy") as file:
+        metadata = file.metadata()
+    for content in (b"", whole[:100], whole[:-1], b"\x80\x04pickle" * 9, b"\xff" * 8 + whole[8:]):
+        Path("p").write_bytes(content)
+        assert "cut short, damaged" in refusal(capsys, "eval", "p")
+    for changed, header, message in [
+        (tensors, None, "not a cedrnav policy"),
+        (
+            tensors,
+            {"cedrnav": metadata["cedrnav"].replace('"version": 1', '"version": 9')},
+            "upgrade",
+        ),
+        (tensors | {"layers.1.bias": np.full(128, np.nan, np.float32)}, metadata, "not finite"),
+        (tensors | {"layers.1.weight": np.ones((5, 5), np.float32)}, metadata, "damaged"),
+    ]:
+        save_file(changed, "p", header)
+        assert message in refusal(capsys, "eval", "p")
+    assert "not a cedrnav policy" in refusal(capsys, "eval", few_demonstrations.path)
+
+
+@pytest.mark.parametrize(
+    ("failure", "raised"), [(KeyboardInterrupt, KeyboardInterrupt), (OSError, InputError)]
+)
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(failure, raised):
+    Path("f").write_text("old")
+    with pytest.raises(raised), written_whole(Path("f")) as scratch:
+        scratch.write_text("half")
+        raise failure
+    assert (os.listdir(), Path("f").read_text()) == (["f"], "old")
+
+
+def test_interrupted_and_concurrent_first_uses_leave_one_whole_cache(tmp_path):
+    def start():
+        environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+        return subprocess.Popen(
+            [CEDRNAV, "recast", "go2", "--json"],
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    cache, interrupted = tmp_path / "cedrnav" / "demonstrations", start()
+    assert "First use" in interrupted.stderr.readline()
+    time.sleep(1)
+    interrupted.send_signal(signal.SIGTERM)
+    interrupted.communicate()
+    assert (interrupted.returncode, os.listdir(cache)) == (130, [])
+
+    (first_out, first_log), (second_out, second_log) = (
+        process.communicate() for process in [start(), start()]
+    )
+    assert json.loads(first_out) == json.loads(second_out)
+    assert (first_log + second_log).count("First use") == len(os.listdir(cache)) == 1
