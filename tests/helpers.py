@@ -78,7 +78,7 @@ class Constant:
 
 @dataclass
 class Drive:
-    """A closed loop that fails on any contact. `navigator.robot` is simulated unless `actual` is."""
+    """A closed loop that fails on any contact. `actual` is the robot, if not as declared."""
 
     navigator: Navigator
     world: object = field(default_factory=room)

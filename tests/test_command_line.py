@@ -80,7 +80,10 @@ def test_text_output(few_demonstrations, capsys):
 
 def test_show_puts_a_left_overhang_on_the_left():
     Path("odd.yaml").write_text(
-        "name: $x^$\nfootprint: {front: 0.2, rear: 0.2, left: 0.9, right: 0.1}\nlimits: {v_max: 1, w_max: 1}\nsensors: [{fov_deg: 10}]"
+        "name: $x^$\n"
+        "footprint: {front: 0.2, rear: 0.2, left: 0.9, right: 0.1}\n"
+        "limits: {v_max: 1, w_max: 1}\n"
+        "sensors: [{fov_deg: 10}]\n"
     )
     assert main(["show", "odd.yaml"]) == 0
     pixels = np.asarray(Image.open("odd.png").convert("RGB"))

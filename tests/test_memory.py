@@ -5,9 +5,10 @@ import pytest
 from cedrnav_core.navigation.memory import obstacles
 from cedrnav_core.navigation.views import View
 from cedrnav_core.sensing.sensors import Sensors
-from helpers import ORIGIN, robot
+from cedrnav_core.sim.simulation import Simulation
+from helpers import ORIGIN, box, robot, room
 
-from cedrnav_core import Scan
+from cedrnav_core import Scan, load_robot
 
 
 class Watcher:
@@ -69,3 +70,17 @@ def test_memory_stays_bounded_in_noise_and_leaves_the_past_behind():
         watcher.see(0, pose=(0.3 * step, 0.0, float(step)), ranges=rng.uniform(1, 11, 4000))
         assert len(watcher.memory.points_m) <= obstacles.MAX_POINTS
     assert watcher.memory.points_m[:, 0].min() >= 0.3 * step - obstacles.KEPT_WITHIN_M
+
+
+def test_a_camera_clears_what_has_left_open_ground():
+    body, memory = load_robot("k1"), obstacles.ObstacleMemory()
+    counts = []
+    for step in range(20):
+        world = room(*([box(2, -0.2, 2.4, 0.2)] if step < 3 else []), half_m=50.0)
+        depth = Simulation(world, body, ORIGIN, np.random.default_rng(0)).sense()["depth"]
+        sweep = Sensors(body).sweep("depth", depth, body.footprint.shape())
+        memory.update(
+            View("depth", sweep, ORIGIN, 0.2 * step), np.ones(len(sweep.points_m), bool), 1.0
+        )
+        counts.append(len(memory.points_m))
+    assert counts[3] > 10 and counts[-1] == 0

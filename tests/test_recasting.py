@@ -17,9 +17,14 @@ from cedrnav_core import InputError, load_robot
 
 SOURCE = load_robot("source")
 targets = st.builds(
-    lambda radius, v, w, reverse: robot(footprint={"radius": radius}, limits={"v_max": v, "w_max": w, "v_reverse": reverse}),
-    extents, st.floats(0.1, 3), st.floats(0.2, 4), st.floats(0.05, 0.5),
-)  # fmt: skip
+    lambda radius, v, w, reverse: robot(
+        footprint={"radius": radius}, limits={"v_max": v, "w_max": w, "v_reverse": reverse}
+    ),
+    extents,
+    st.floats(0.1, 3),
+    st.floats(0.2, 4),
+    st.floats(0.05, 0.5),
+)
 
 
 def random_steps(seed, count=50):

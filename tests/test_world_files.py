@@ -13,7 +13,13 @@ from PIL import Image
 
 from cedrnav_core import InputError
 
-MAP = "image: m.png\nresolution: 0.5\norigin: [10, 20, 0]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196\n"
+MAP = """image: m.png
+resolution: 0.5
+origin: [10, 20, 0]
+negate: 0
+occupied_thresh: 0.65
+free_thresh: 0.196
+"""
 
 
 @pytest.fixture

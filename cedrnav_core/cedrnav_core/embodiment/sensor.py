@@ -53,7 +53,7 @@ class Sensor(Section):
     pitch: Angle = 0.0
     yaw: Angle = 0.0
     fov_deg: Annotated[Number, between(10, 360, "degrees (not radians)")] = 360.0
-    elevation_deg: tuple[Elevation, Elevation] | None = None  # lowest and highest; for simulation
+    elevation_deg: tuple[Elevation, Elevation] | None = None  # of a 3-D view: lowest, highest
     beams: Annotated[Count, between(8, MAX_BEAMS, "")] = 720
     range_min: Annotated[Number, between(0, 5, "m", MILLIMETRES)] = 0.02
     range_max: Annotated[Number, between(0.5, 500, "m", MILLIMETRES)] = 20.0

@@ -43,6 +43,7 @@ def approach(drive: Drive, velocity: Twist, command: Twist, duration_s: float) -
 def ramp(drive: Drive, last: Twist, wish: Twist, duration_s: float) -> Twist:
     """The next command on the way to `wish`: within the accelerations, but over the deadbands."""
     v, w = approach(drive, last, wish, duration_s)
+    v, w = clamp(v, -drive.v_reverse, drive.v_max), clamp(w, -drive.w_max, drive.w_max)
     return _over_deadband(v, wish[0], drive.v_deadband), _over_deadband(
         w, wish[1], drive.w_deadband
     )

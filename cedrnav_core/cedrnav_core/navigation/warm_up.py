@@ -8,7 +8,7 @@ import numpy as np
 from cedrnav_core.embodiment.sensor import Mount
 from cedrnav_core.geometry.planar import Twist
 from cedrnav_core.navigation.approach import driving_speed
-from cedrnav_core.navigation.goal import Path
+from cedrnav_core.navigation.goal import Mission, Path
 from cedrnav_core.navigation.guidance.manoeuvre import Manoeuvre
 from cedrnav_core.policy.protocol import Observation
 from cedrnav_core.sensing.readings import Depth, Reading, Scan
@@ -29,6 +29,7 @@ def rehearse(navigator: "Navigator", steps: int) -> None:
     robot, policy, navigator.policy = navigator.robot, navigator.policy, _StandStill()
     footprint, drive = robot.footprint.shape(), robot.limits.drive()
     ring_m, origin = footprint.turning_radius_m + 2.0, (0.0, 0.0, 0.0)
+    goals: list[Mission] = [Path([(0, 0), (2 * ring_m, 0)]), (1.0, 0.0), (2 * ring_m, 0.0)]
     for step in range(steps):
         ranges_m = np.full(360, ring_m)
         ranges_m[230:310] = math.inf
@@ -40,10 +41,7 @@ def rehearse(navigator: "Navigator", steps: int) -> None:
             if sensor.type != "laser" and step >= steps - 2:  # depth passes through the cloud code
                 image = np.full((8, 8), 9000, np.uint16) if step % 2 else np.full((8, 8), 9.0)
                 readings[name] = Depth(image, 8.0, 8.0, 4.0, 4.0)
-        goal = (2 * ring_m, 0.0)
-        navigator.step(
-            0.25 * step, readings, origin, None, Path([(0, 0), goal]) if step == 0 else goal
-        )
+        navigator.step(0.25 * step, readings, origin, None, goals[min(step, 2)])
     navigator.step(0.25 * steps, None, (0.01, 0.0, 0.0), (0.0, 0.0))
     navigator.policy = policy
     driving_speed(1.0, drive)

@@ -21,8 +21,14 @@ _SURFACE_SMEAR_M = 0.012
 
 
 def cloud_sweep(
-    cloud: Cloud, sensor: Sensor, mount: Mount, footprint: Footprint, heights_m: tuple[float, float]
+    cloud: Cloud,
+    sensor: Sensor,
+    mount: Mount,
+    footprint: Footprint,
+    heights_m: tuple[float, float],
+    top_rad: float | None,
 ) -> Sweep:
+    """`top_rad` is how far above its axis the sensor sees, if that is known."""
     points_m = np.asarray(cloud.points)
     if points_m.ndim < 2 or points_m.shape[-1] < 3 or points_m[..., 0].size > MAX_POINTS:
         raise Untrusted(f"points has shape {points_m.shape}; give (N, 3), N up to {MAX_POINTS:,}")
@@ -33,6 +39,11 @@ def cloud_sweep(
     if len(placed_m) == 0:
         raise Untrusted("cannot see: no point is valid")
     fields = _flatten(placed_m, origin_m, footprint, heights_m, sensor.range_max)
+    # Open space gives no returns above the floor, yet it was looked at. Views are lower at their
+    # sides, so only half of the top counts.
+    spare_rad = -1.0 if top_rad is None else top_rad - math.hypot(mount.pitch, math.sin(mount.roll))
+    slopes = fields[3]
+    slopes[:, 2] = np.maximum(slopes[:, 1], spare_rad / 2 if spare_rad > 0 else -math.inf)
     return Sweep(fields[0], origin_m, sensor.range_min, *fields[1:])
 
 
@@ -59,7 +70,7 @@ def _flatten(
     range_max_m: float,
 ) -> tuple[Array, Array, Array, Array]:
     rays, ranges_m, heights, slopes, doubt = _polar(points_m, origin_m)
-    looked = np.empty((RAYS, 2))
+    looked = np.empty((RAYS, 3))
     looked[:, 0], looked[:, 1] = math.inf, -math.inf
     drops_m = np.zeros((RAYS, 2))
     drops_m[:, 0] = math.inf
@@ -126,8 +137,8 @@ def _polar(points_m: Array, origin_m: Vector) -> tuple[Array, Array, Array, Arra
         x, y = flat[3 * i], flat[3 * i + 1]
         height_m = flat[3 * i + 2] - along_x * x - along_y * y
         # Levelling also moves what is high up forwards or back.
-        dx = x + along_x * (height_m - origin_m[2]) - origin_m[0]
-        dy = y + along_y * (height_m - origin_m[2]) - origin_m[1]
+        dx = x + along_x * height_m - origin_m[0]
+        dy = y + along_y * height_m - origin_m[1]
         range_m = length(dx, dy) + 1e-6
         rays[i], ranges_m[i], heights_m[i] = ray_of(dx, dy), range_m, height_m
         slopes[i] = (height_m - origin_m[2]) / range_m

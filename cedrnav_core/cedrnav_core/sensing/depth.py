@@ -9,6 +9,7 @@ from cedrnav_core.support.compiled import Array, kernel
 
 MAX_PIXELS = 16_000_000
 _TYPE_BY_ENCODING = {"16UC1": np.uint16, "mono16": np.uint16, "32FC1": np.float32}
+_NOISE_M = 0.035  # always taking the very nearest pixel would pull every surface closer
 _BLOCK_RAD = math.radians(0.6)
 
 
@@ -42,6 +43,7 @@ def _nearest_in_blocks(
     """One point for each block of pixels, its nearest, so that nothing thin is skipped."""
     fx, fy, cx, cy = lens
     height, width = image.shape
+    noise = np.float32(_NOISE_M / unit_m)
     points_m, count = np.empty((-(-height // rows) * -(-width // columns), 3), np.float32), 0
     nearest, at_row = np.empty(width, np.float32), np.zeros(width, np.int32)
     for top in range(0, height, rows):
@@ -50,13 +52,13 @@ def _nearest_in_blocks(
             pixels = image[row]
             for column in range(width):
                 value = np.float32(pixels[column])
-                nearer = (value > 0) & (value < nearest[column])
+                nearer = (value > 0) & (value < nearest[column] - noise)
                 at_row[column] = row if nearer else at_row[column]
                 nearest[column] = value if nearer else nearest[column]
         for left in range(0, width, columns):
             best = left
             for column in range(left + 1, min(left + columns, width)):
-                best = column if nearest[column] < nearest[best] else best
+                best = column if nearest[column] < nearest[best] - noise else best
             forward_m = nearest[best] * unit_m
             points_m[count, 0], points_m[count, 1] = forward_m, forward_m * (cx - best) / fx
             points_m[count, 2] = forward_m * (cy - at_row[best]) / fy

@@ -22,7 +22,7 @@ class _Layout(NamedTuple):
     beams: Array  # (N,): the beam behind each point; a wide beam gives several, so walls stay shut
     directions: Array  # (N, 3), in the drive-centre frame
     rays: Array  # (N, 2): the first ray that each covers, and how many
-    slopes: Array  # (RAYS, 2)
+    slopes: Array  # (RAYS, 3)
     step_rad: float
     tilted: bool
 
@@ -70,7 +70,7 @@ def _layout(count: int, first_rad: float, step_rad: float, mount: Mount) -> _Lay
     rays = np.column_stack([first, last - first + 1]).astype(np.int64)
     rises = directions[:, 2] / np.maximum(np.hypot(*directions[:, :2].T), 1e-9)
     slopes = np.interp(np.arange(RAYS) + 0.5, centres, rises, period=RAYS)[:, None].repeat(
-        2, axis=1
+        3, axis=1
     )
     tilted = bool(np.abs(rises).max() > _LEVEL_RAD)
     return _Layout(

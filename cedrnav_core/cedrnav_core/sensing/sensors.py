@@ -48,12 +48,12 @@ class Sensors:
             if isinstance(reading, Scan):
                 sweep = laser_sweep(reading, mount, self._heights_m)
             else:
-                cloud = depth_cloud(reading) if isinstance(reading, Depth) else reading
-                sweep = cloud_sweep(cloud, sensor, mount, footprint, self._heights_m)
+                cloud, top_rad = _as_cloud(reading, sensor)
+                sweep = cloud_sweep(cloud, sensor, mount, footprint, self._heights_m, top_rad)
         except (Untrusted, TypeError, ValueError, OverflowError) as error:
             raise Untrusted(f"{name}: {error}") from error
         sweep = without_own_parts(sweep, footprint, self._own_evidence[name])
-        if len(sweep.points_m) == 0 and not sweep.reach_m.any():
+        if len(sweep.points_m) == 0 and sweep.reach_m.max() < footprint.turning_radius_m:
             raise Untrusted(f"{name}: cannot see: every return is inside the robot; is it covered?")
         return sweep
 
@@ -66,3 +66,9 @@ class Sensors:
         if isinstance(reading, Scan) and sensor.type != "laser":
             return self._mounts[name]._replace(roll=0.0, pitch=0.0)  # flattened, so level already
         return self._mounts[name]
+
+
+def _as_cloud(reading: Cloud | Depth, sensor: Sensor) -> tuple[Cloud, float | None]:
+    if isinstance(reading, Depth):
+        return depth_cloud(reading), math.atan2(reading.cy, reading.fy)
+    return reading, math.radians(sensor.elevation_deg[1]) if sensor.elevation_deg else None

@@ -29,7 +29,9 @@ class Sweep(NamedTuple):
     blind_m: float  # nothing nearer to the sensor than this is seen
     reach_m: Array  # (RAYS,): how far nothing was in the way; 0 outside the view
     answered: Array  # (RAYS,): false where that rests on a missing return alone
-    slopes: Array  # (RAYS, 2): the lowest and highest rise per metre that was looked along
+    slopes: (
+        Array  # (RAYS, 3): rise per metre of the lowest and highest return, and of the view's top
+    )
 
 
 @kernel
@@ -53,10 +55,13 @@ def look_at(sweep: Sweep, x: float, y: float, z: float, width_m: float) -> tuple
     dx, dy = x - sweep.origin_m[0], y - sweep.origin_m[1]
     range_m, ray, rise_m = length(dx, dy), ray_of(dx, dy), z - sweep.origin_m[2]
     below = rise_m < sweep.slopes[ray, 0] * range_m - _HEIGHT_TOLERANCE_M
-    above = rise_m > sweep.slopes[ray, 1] * range_m + _HEIGHT_TOLERANCE_M
+    above = rise_m > sweep.slopes[ray, 2] * range_m + _HEIGHT_TOLERANCE_M
     if sweep.reach_m[ray] == 0 or range_m <= sweep.blind_m or below or above:
         return -1, 0.0, False
-    reach_m, answered = sweep.reach_m[ray], sweep.answered[ray]
+    reach_m = sweep.reach_m[ray]
+    answered = (
+        sweep.answered[ray] and rise_m <= sweep.slopes[ray, 1] * range_m + _HEIGHT_TOLERANCE_M
+    )
     if reach_m > range_m:
         for offset in range(1, min(int(width_m / (range_m * RAY_RAD)) + 3, 12)):
             for beside in ((ray + offset) % RAYS, ray - offset):

@@ -70,10 +70,10 @@ def read_floor_plan(path: Path) -> FloorPlan:
 
 
 def floor_plan_task(rng: np.random.Generator, robot: Robot, plan: FloorPlan) -> Task:
-    """A random trip: at least 3 m in a straight line, and at most 25 m by the shortest way."""
+    """A random trip: at most 25 m long, to a goal 3 m away or more; in a cramped map, 1 m."""
     radius_m = robot.footprint.shape().turning_radius_m + SPARE_M
     free_by_column = plan.free.sum(axis=1)
-    for _ in range(_ATTEMPTS):
+    for attempt in range(_ATTEMPTS):
         column = rng.choice(len(plan.free), p=free_by_column / free_by_column.sum())
         row = rng.choice(np.flatnonzero(plan.free[column]))
         start = np.array(
@@ -83,11 +83,19 @@ def floor_plan_task(rng: np.random.Generator, robot: Robot, plan: FloorPlan) -> 
             continue
         box = (start - _LONGEST_PATH_M, start + _LONGEST_PATH_M)
         clearance = clearance_grid(plan.world, *box, 0.05, radius_m + 0.01)
-        task = task_from(rng, plan.world, clearance, radius_m, start, 3.0, _LONGEST_PATH_M)
+        task = task_from(
+            rng,
+            plan.world,
+            clearance,
+            radius_m,
+            start,
+            3.0 if attempt < _ATTEMPTS / 2 else 1.0,
+            _LONGEST_PATH_M,
+        )
         if task is not None:
             return replace(task, time_limit_s=_TIME_LIMIT_S)
     raise InputError(
-        f"{plan.path}: found no trip of 3 m for a body that needs {2 * radius_m:.2f} m to turn; "
+        f"{plan.path}: found no trip of 1 m for a body that needs {2 * radius_m:.2f} m to turn; "
         "check `resolution` and `negate`, or use a smaller robot"
     )
 

@@ -90,7 +90,7 @@ def _merge(
             tolerance_m = _SAME_SURFACE_M + 0.005 * range_m
             if ray >= 0 and past_m > tolerance_m:
                 gone += _PER_RETURN_BEYOND if answered else _PER_SECOND_OF_MISSES * span_s
-            elif ray >= 0 and answered:
+            elif ray >= 0 and sweep.answered[ray]:
                 from_sensor_m = length(x - sweep.origin_m[0], y - sweep.origin_m[1])
                 successor = _successor(sweep, ray, from_sensor_m, tolerance_m)
                 if successor >= 0:

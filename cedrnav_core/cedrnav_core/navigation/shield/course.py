@@ -70,11 +70,17 @@ def with_gaps(footprint: Footprint, pose: Pose, points_m: Array) -> Array:
 
 @kernel
 def keeps_clear(
-    footprint: Footprint, course: Array, points: Array, margin_m: float, per_speed_s: float
+    footprint: Footprint,
+    course: Array,
+    points: Array,
+    margin_m: float,
+    per_speed_s: float,
+    slowest: float,
 ) -> bool:
     """Each point is judged by itself: it stays outside the margin, or else comes no closer.
 
     One margin for all, shrunk to the nearest gap, would let noise ratchet the robot into a wall.
+    The margin grows with speed above `slowest`, the least at which the base moves at all.
     """
     corners = footprint.corners_m
     x0, x1, y0, y1 = (
@@ -85,7 +91,7 @@ def keeps_clear(
     )
     for k in range(len(course) - 1, -1, -1):
         x, y, cos, sin = course[k, 0], course[k, 1], course[k, 2], course[k, 3]
-        wanted_m = margin_m + per_speed_s * course[k, 4]
+        wanted_m = margin_m + per_speed_s * max(course[k, 4] - slowest, 0.0)
         grown_m = wanted_m + footprint.rounding_m
         for i in range(points.shape[1]):
             dx, dy = points[0, i] - x, points[1, i] - y

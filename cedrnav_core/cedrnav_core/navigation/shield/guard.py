@@ -91,8 +91,10 @@ def guard(
         count += 1
         course = course_of(drive, footprint, _ORIGIN, timing.velocity, command, timing.hold_s)
         if not (
-            keeps_clear(footprint, course, obstacles, margin_m, _MARGIN_PER_SPEED_S)
-            and keeps_clear(footprint, course, unseen, 0.0, 0.0)
+            keeps_clear(
+                footprint, course, obstacles, margin_m, _MARGIN_PER_SPEED_S, drive.v_deadband
+            )
+            and keeps_clear(footprint, course, unseen, 0.0, 0.0, 0.0)
             and yields(drive, footprint, course, hazards.movers, command)
         ):
             continue
@@ -100,7 +102,7 @@ def guard(
         course = course_of(
             drive, footprint, timing.pose_now, timing.velocity_now, command, timing.hold_s
         )
-        if keeps_clear(footprint, course, obstacles_now, 0.8 * margin_m, 0.0):
+        if keeps_clear(footprint, course, obstacles_now, 0.8 * margin_m, 0.0, 0.0):
             return command
     return 0.0, 0.0
 
