@@ -90,9 +90,8 @@ def main() -> None:
         places = np.random.default_rng(0).uniform(0.5, 9.5, (4 * obstacles, 2))
         places = places[np.hypot(*(places - 5).T) > 1.6][:obstacles]
         our_rate, their_rate = ours(places, beams), theirs(places, beams)
-        print(
-            f"| {obstacles} | {beams:,} | {our_rate:,.0f} | {their_rate:,.0f} | {our_rate / their_rate:.0f} |"
-        )
+        cells = (obstacles, beams, our_rate, their_rate, our_rate / their_rate)
+        print("|", " | ".join(f"{cell:,.0f}" for cell in cells), "|")
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ def shift(hours: int) -> None:
             sizes_mb.append(round(resident_mb() - 40 * len(navigator.spent_ms) / 2**20))
     report(f"Whole, {hours} hours in `aisles`, first goal 200 m away", navigator)
     print(
-        f"\n{trips} trips, {driven_m / 1000:.1f} km; MB after each hour, less the timings: {sizes_mb}\n"
+        f"\n{trips} trips, {driven_m / 1000:.1f} km; MB by the hour, less the timings: {sizes_mb}\n"
     )
 
 

@@ -50,6 +50,7 @@ def go2(request):
     return shipped("go2", shield=request.param, memory=request.param)
 
 
+@pytest.mark.filterwarnings("ignore:Generating overly large repr")
 @settings(max_examples=400)
 @given(st.lists(calls, min_size=1, max_size=6))
 def test_no_input_raises_or_breaks_the_limits(go2, sequence):

@@ -139,7 +139,8 @@ def test_too_few_episodes_says_what_to_change(few_demonstrations):
         ).require_enough()
 
 
-def test_demonstrations_are_repeatable_and_survive_their_file(few_demonstrations):
+def test_demonstrations_are_repeatable_and_survive_their_file(few_demonstrations, monkeypatch):
+    monkeypatch.setattr("cedrnav_core.demos.store._STEPS_PER_PIECE", 1000)
     again = collect(SOURCE, episodes=150, seed=3)
     pieces = [steps for steps, _ in few_demonstrations.pieces()]
     assert len(pieces) > 1

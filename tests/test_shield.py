@@ -156,3 +156,27 @@ def test_a_policy_can_be_swapped_while_driving():
     assert drive.run((5, 0), 2).v == 0.3
     drive.navigator.policy = Constant(0.5)
     assert drive.run((5, 0), 0.2).v == 0.5
+
+
+def test_a_check_between_steps_stops_for_something_new_and_only_for_that():
+    drive = Drive(
+        navigator_for(robot()), room(box(0, 0.5, 3, 1)), start=(-4.0, 0.0, 0.0), noise=NOISY
+    )
+    simulation = drive.simulation
+
+    def check(movers=None):
+        simulation.advance(0.025)
+        return drive.navigator.check(
+            simulation.t, simulation.sense(movers), simulation.pose, simulation.velocity
+        )
+
+    for _ in range(30):
+        simulation.send(
+            drive.navigator.step(
+                simulation.t, simulation.sense(), simulation.pose, simulation.velocity, (5, 0)
+            )[:2]
+        )
+        assert [check() for _ in range(7)] == [None] * 7
+        simulation.advance(0.025)
+    x, y, _ = simulation.pose
+    assert check(build_world(box(x + 0.8, y - 0.3, x + 1, y + 0.3)))[:3] == (0, 0, "driving")

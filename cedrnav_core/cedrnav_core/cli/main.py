@@ -1,5 +1,7 @@
 """The entry point. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -22,6 +24,9 @@ _COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("cedrnav_core").setLevel(logging.INFO)
+    # Collecting garbage while torch is imported, and again on the way out, takes most of a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so no scratch file stays
     try:
         tyro.extras.subcommand_cli_from_dict(

@@ -14,7 +14,7 @@ from cedrnav_core.support.tensor_file import TensorFormat
 
 _FORMAT = TensorFormat("demonstrations", version=1, made_by="cedrnav collect -o FILE")
 NO_RETURN_MM = 65535
-_STEPS_PER_PIECE = 8192
+_STEPS_PER_PIECE = 24_000
 
 
 class Steps(NamedTuple):

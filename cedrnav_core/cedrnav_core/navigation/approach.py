@@ -2,7 +2,12 @@
 
 import math
 
-from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, Drive, speed_to_stop_within
+from cedrnav_core.geometry.motion import (
+    CONTROL_PERIOD_S,
+    Drive,
+    speed_to_stop_within,
+    stopping_pose,
+)
 from cedrnav_core.geometry.planar import Pose, Twist, to_local, wrap_angle
 from cedrnav_core.navigation.goal import Goal
 
@@ -21,22 +26,25 @@ def needs_approach(goal: Goal, pose: Pose, drive: Drive, radius_m: float) -> boo
 
 
 def approach_command(goal: Goal, pose: Pose, velocity: Twist, drive: Drive) -> Twist:
-    """Face the goal, drive up to it, then turn to its heading. Turning first rules out circling."""
-    x, y = to_local(pose, goal.x, goal.y)
-    if math.hypot(x, y) < goal.tolerance * (0.95 if abs(velocity[0]) < 0.01 else 0.5):
-        error_rad = 0.0 if goal.heading is None else wrap_angle(goal.heading - pose[2])
-        return 0.0, turning_rate(error_rad, drive) if abs(
-            error_rad
-        ) > goal.heading_tolerance / 2 else 0.0
-    backwards = -_TAKES_OVER_WITHIN_M / 2 < x < -abs(y) and drive.v_reverse >= max(
-        drive.v_deadband, 0.01
-    )
+    """Face the goal, drive up to it, then turn to its heading. Turning first rules out circling.
+
+    It judges from where the robot would stop, since a base with deadbands cannot ease in.
+    """
+    stop = stopping_pose(drive, pose, velocity)
+    x, y = to_local(stop, goal.x, goal.y)
+    if math.hypot(x, y) < goal.tolerance * (0.95 if abs(velocity[0]) < 0.01 else 0.7):
+        error_rad = 0.0 if goal.heading is None else wrap_angle(goal.heading - stop[2])
+        is_aligned = abs(error_rad) < goal.heading_tolerance / 2
+        return 0.0, 0.0 if is_aligned else turning_rate(error_rad, drive)
+    backwards = -_TAKES_OVER_WITHIN_M / 2 < x < 0 and drive.v_reverse >= max(drive.v_deadband, 0.01)
     bearing_rad = math.atan2(-y, -x) if backwards else math.atan2(y, x)
-    on_line = abs(y) < 0.4 * goal.tolerance and abs(bearing_rad) < 1
-    w = 0.0 if on_line and drive.w_deadband > 0 else turning_rate(bearing_rad, drive)
+    on_line = abs(y) < 0.4 * goal.tolerance and abs(bearing_rad) < 1.5
+    w = 0.0 if on_line else turning_rate(bearing_rad, drive)
     if not on_line and abs(bearing_rad) > 0.3:
         return 0.0, w
-    return math.copysign(driving_speed(abs(x), drive), x), w
+    speed = max(driving_speed(abs(x), drive), drive.v_deadband)
+    overshoots = abs(velocity[0]) > 0.01 and speed * CONTROL_PERIOD_S > abs(x)
+    return 0.0 if overshoots else math.copysign(speed, x), w
 
 
 def turning_rate(error_rad: float, drive: Drive) -> float:

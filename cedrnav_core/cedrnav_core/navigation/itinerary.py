@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from cedrnav_core.geometry.motion import Drive, stopping_pose
 from cedrnav_core.geometry.planar import Pose, wrap_angle
 from cedrnav_core.geometry.points import clearances, within
 from cedrnav_core.navigation.goal import Goal, Mission, Path
+from cedrnav_core.navigation.odometry import State
 from cedrnav_core.sensing.readings import Untrusted
 from cedrnav_core.support.compiled import Array, floats
 
@@ -42,12 +44,13 @@ class Itinerary:
         except (TypeError, ValueError, LookupError, OverflowError) as error:
             raise Untrusted("goal: give (x, y), a Goal, a list of them, or a Path") from error
 
-    def has_arrived(self, goal: Goal, pose: Pose, pose_when_stopped: Pose) -> bool:
-        is_there = self._arrived or _reached(goal, pose, 0.0, 0.0)
-        holds = _reached(
-            goal, pose_when_stopped, *((_HOLD_M, _HOLD_RAD) if self._arrived else (0.0, 0.0))
+    def has_arrived(self, goal: Goal, state: State, drive: Drive) -> bool:
+        """It is there, and will still be when it has stopped."""
+        slack = (_HOLD_M, _HOLD_RAD) if self._arrived else (0.0, 0.0)
+        is_there = self.is_last and (self._arrived or _reached(goal, state.pose, 0.0, 0.0))
+        self._arrived = is_there and _reached(
+            goal, stopping_pose(drive, state.pose_ahead, state.velocity_ahead), *slack
         )
-        self._arrived = self.is_last and is_there and holds
         return self._arrived
 
     def _in_turn(self, mission: Any, pose: Pose) -> Goal:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from cedrnav_core.embodiment.body import read_footprint
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.embodiment.sensor import Mount
-from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, effective, ramp, stopping_pose
-from cedrnav_core.geometry.planar import Point, Twist, points_to_local, to_local
+from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, Drive, effective, ramp
+from cedrnav_core.geometry.planar import Twist, points_to_local, to_local
 from cedrnav_core.navigation.approach import approach_command, needs_approach
 from cedrnav_core.navigation.command import Command, Source, Status
 from cedrnav_core.navigation.goal import Goal, Mission
@@ -64,6 +64,7 @@ class Navigator:
         """Forget everything: the robot is in a new place."""
         self._odometry = Odometry(self._drive, self.robot.latency, self._odometry_mount)
         self._itinerary = Itinerary()
+        self.observation: Observation | None = None  # the last one that the policy was given
         self.forget()
 
     def forget(self) -> None:
@@ -87,6 +88,11 @@ class Navigator:
         """Which of a list of goals the robot is heading for."""
         return self._itinerary.index
 
+    @property
+    def obstacles_m(self) -> Array:
+        """All points in view or remembered, (N, 2), in the odometry frame."""
+        return self._surroundings.obstacles_m
+
     def step(
         self,
         t: float,
@@ -104,6 +110,27 @@ class Navigator:
         self._odometry.sent((command.v, command.w))
         return command
 
+    def check(
+        self,
+        t: float,
+        scan: Readings,
+        pose: Sequence[float],
+        velocity: Sequence[float] | None = None,
+    ) -> Command | None:
+        """Take in a reading between steps. Returns a stop if the last command is no longer safe."""
+        try:
+            state = self._perceive(t, scan, pose, velocity)
+            if not self._shielded or state.last_command == (0.0, 0.0):
+                return None
+            movers = self._surroundings.movers(state.now_s + self.robot.latency)
+            if self._shield.still_permits(state, self._footprint, self._surroundings, movers):
+                return None
+            command = Command(0.0, 0.0, Status.DRIVING, "something is in the way", Source.SHIELD)
+        except Untrusted as error:
+            command = Command(0.0, 0.0, Status.FAULT, str(error))
+        self._odometry.sent((0.0, 0.0))
+        return command
+
     def _perceive(
         self, t: float, readings: Readings, pose: Sequence[float], velocity: Sequence[float] | None
     ) -> State:
@@ -116,15 +143,13 @@ class Navigator:
         return state
 
     def _decide(self, state: State, mission: Mission | None) -> Command:
-        drive, pose, radius_m = self._drive, state.pose_ahead, self._footprint.turning_radius_m
+        drive, radius_m = self._drive, self._footprint.turning_radius_m
         obstacles_m = self._surroundings.obstacles_m
         goal = self._itinerary.current(mission, state.pose, obstacles_m, radius_m)
         if self._guide and self._itinerary.is_new:
             self._guide.restart()
-        stop = stopping_pose(drive, pose, state.velocity_ahead)
-        arrived = self._itinerary.has_arrived(goal, state.pose, stop)
-        slowed = ramp(drive, state.last_command, (0.0, 0.0), max(state.step_s, CONTROL_PERIOD_S))
-        if arrived and (slowed == (0.0, 0.0) or not self._shielded):
+        arrived = self._itinerary.has_arrived(goal, state, drive)
+        if arrived and (not self._shielded or _can_stop_smoothly(state, drive)):
             if self._guide:
                 self._guide.restart()
             return Command(0.0, 0.0, Status.ARRIVED)
@@ -160,10 +185,19 @@ class Navigator:
             return effective(
                 drive, approach_command(goal, pose, state.velocity_ahead, drive)
             ), Source.APPROACH
-        sub_goal: Point = to_local(pose, *advice.sub_goal)
-        v, w = self.policy.act(
-            Observation(points_to_local(pose, obstacles_m), sub_goal, state.velocity_ahead)
+        self.observation = Observation(
+            points_to_local(pose, obstacles_m),
+            to_local(pose, *advice.sub_goal),
+            state.velocity_ahead,
         )
+        v, w = self.policy.act(self.observation)
         if not math.isfinite(v + w):
             raise Untrusted("the policy gave a command that is not finite")
         return effective(drive, (float(v), float(w))), Source.POLICY
+
+
+def _can_stop_smoothly(state: State, drive: Drive) -> bool:
+    return ramp(drive, state.last_command, (0.0, 0.0), max(state.step_s, CONTROL_PERIOD_S)) == (
+        0.0,
+        0.0,
+    )

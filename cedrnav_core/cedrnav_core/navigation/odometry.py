@@ -19,7 +19,7 @@ _SHORTEST_DIFFERENCE_S = 0.08
 
 class State(NamedTuple):
     now_s: float  # on a clock of our own, which never runs back
-    step_s: float  # since the last call
+    step_s: float  # since the last command
     pose: Pose
     velocity: Twist
     pose_ahead: Pose  # when the next command takes effect
@@ -32,7 +32,7 @@ class Odometry:
     def __init__(self, drive: Drive, latency_s: float, mount: Mount | None) -> None:
         self._drive, self._latency_s, self._mount = drive, latency_s, mount
         self._t: float | None = None
-        self._now_s = 0.0
+        self._now_s = self._sent_s = 0.0
         self._poses: deque[tuple[float, Pose]] = deque()
         self._commands: deque[tuple[float, Twist]] = deque()
 
@@ -74,7 +74,7 @@ class Odometry:
                     drive, ahead, velocity_ahead, command, end_s - from_s
                 )
                 from_s = end_s
-        step_s = min(step_s, _LONGEST_STEP_S)
+        step_s = min(now_s - self._sent_s, _LONGEST_STEP_S) if self._sent_s else CONTROL_PERIOD_S
         return State(
             now_s, step_s, pose, velocity, ahead, velocity_ahead, self._commands[-1][1], jumped
         )
@@ -83,10 +83,13 @@ class Odometry:
         if self._commands and self._commands[-1][0] == self._now_s:
             self._commands.pop()
         self._commands.append((self._now_s, command))
+        self._sent_s = self._now_s
 
     def pose_before(self, age_s: float) -> Pose:
         """Where the robot was when a reading of this age was taken."""
         later_s, later = self._poses[-1]
+        if age_s == 0:
+            return later
         at_s = later_s - age_s
         for earlier_s, earlier in reversed(self._poses):
             if earlier_s <= at_s:

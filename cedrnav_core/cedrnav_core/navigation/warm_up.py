@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cedrnav_core.embodiment.sensor import Mount
+from cedrnav_core.geometry.motion import stopping_pose
 from cedrnav_core.geometry.planar import Twist
 from cedrnav_core.navigation.approach import driving_speed
 from cedrnav_core.navigation.goal import Mission, Path
@@ -45,5 +46,6 @@ def rehearse(navigator: "Navigator", steps: int) -> None:
     navigator.step(0.25 * steps, None, (0.01, 0.0, 0.0), (0.0, 0.0))
     navigator.policy = policy
     driving_speed(1.0, drive)
+    stopping_pose(drive, origin, (0.0, 0.0))
     if steps > 3:
         Manoeuvre(np.ones((2, 5))).still_fits(origin, footprint, np.ones((1, 2)))

@@ -55,12 +55,14 @@ class MixturePolicy:
             raise ValueError("it gives non-finite commands")
 
     def act(self, observation: Observation) -> Twist:
-        states = np.array([observation.goal_m, observation.velocity], np.float32)
-        features = encode(
-            self._encoder, polar_scan(observation.points_m)[None], states[:1], states[1:]
-        )
-        v, w = sharpened_mean(self.mixture(features[0]), self._temperature)
+        v, w = sharpened_mean(self.mixture(self.features(observation)), self._temperature)
         return v * self.action_scale[0], w * self.action_scale[1]
+
+    def features(self, observation: Observation) -> Array:
+        states = np.array([observation.goal_m, observation.velocity], np.float32)
+        return encode(
+            self._encoder, polar_scan(observation.points_m)[None], states[:1], states[1:]
+        )[0]
 
     def mixture(self, features: Array) -> Array:
         """Logits, speeds and turning rates, (3, K), as shares of `action_scale`."""

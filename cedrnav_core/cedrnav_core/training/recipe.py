@@ -10,14 +10,14 @@ from cedrnav_core.policy.features import FeatureSet
 class Recipe:
     name: str = "default"
     recasting: RecastRules = field(default_factory=RecastRules)
-    max_pairs: int = 700_000
+    max_pairs: int = 500_000
     features: FeatureSet = "free_travel"
     point_encoder: tuple[int, ...] = ()  # layer widths; none by default
     hidden: tuple[int, ...] = (128, 128, 128)
     components: int = 8
     sigma: float = 0.15
     temperature: float = 0.1
-    updates: int = 1500
+    updates: int = 1400
     batch: int = 1024
     adam_rate: float = 3e-3
     muon_rate: float | None = 0.02  # for the hidden layers; None leaves them to Adam

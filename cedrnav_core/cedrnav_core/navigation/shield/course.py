@@ -39,9 +39,11 @@ def course_of(
     slice_s = max(
         _SLICE_S, (abs(velocity[0]) / weak.decel + abs(velocity[1]) / weak.angular_accel) / 300
     )
+    time_s = 0.0
     for k in range(_MAX_SLICES):
+        time_s += hold_s / holding if k < holding else slice_s
         if k < holding:
-            pose, velocity = substep(drive, pose, velocity, command, slice_s)
+            pose, velocity = substep(drive, pose, velocity, command, hold_s / holding)
         else:
             pose, velocity = substep(weak, pose, velocity, (0.0, 0.0), slice_s)
         rows[k, 0], rows[k, 1], rows[k, 2], rows[k, 3] = (
@@ -50,7 +52,7 @@ def course_of(
             math.cos(pose[2]),
             math.sin(pose[2]),
         )
-        rows[k, 4], rows[k, 5] = speed_of(footprint, velocity), (k + 1) * slice_s
+        rows[k, 4], rows[k, 5] = speed_of(footprint, velocity), time_s
         if k >= holding and velocity == (0.0, 0.0):
             return rows[: k + 1]
     return rows

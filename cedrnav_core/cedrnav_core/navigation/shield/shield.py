@@ -41,7 +41,35 @@ class Shield:
         movers: Array,
         tight: bool,
     ) -> Twist:
-        pose, hold_s = state.pose_ahead, max(state.step_s, CONTROL_PERIOD_S)
+        wish = self._within_sight(wish, footprint, surroundings.expects_people(state.now_s))
+        hold_s, margin_m = (
+            max(state.step_s, CONTROL_PERIOD_S),
+            TIGHT_MARGIN_M if tight else MARGIN_M,
+        )
+        return self._guard(wish, state, footprint, surroundings, movers, hold_s, margin_m)
+
+    def still_permits(
+        self, state: State, footprint: Footprint, surroundings: Surroundings, movers: Array
+    ) -> bool:
+        """Whether the last command may run until the next. A smaller margin keeps noise out."""
+        hold_s, unchanged = max(CONTROL_PERIOD_S - state.step_s, 0.02), state._replace(step_s=0.0)
+        margin_m = TIGHT_MARGIN_M / 2
+        safe = self._guard(
+            state.last_command, unchanged, footprint, surroundings, movers, hold_s, margin_m
+        )
+        return safe == state.last_command
+
+    def _guard(
+        self,
+        wish: Twist,
+        state: State,
+        footprint: Footprint,
+        surroundings: Surroundings,
+        movers: Array,
+        hold_s: float,
+        margin_m: float,
+    ) -> Twist:
+        pose = state.pose_ahead
         timing = Timing(
             state.last_command,
             state.velocity_ahead,
@@ -50,7 +78,6 @@ class Shield:
             state.step_s,
             hold_s,
         )
-        margin_m = TIGHT_MARGIN_M if tight else MARGIN_M
         reach_m = reach_of(self._drive, footprint, timing) + margin_m
         obstacles_m = self._with_close_calls(
             within(surroundings.obstacles_m, pose[:2], reach_m), state, footprint
@@ -61,7 +88,6 @@ class Shield:
             points_to_local(pose, unseen_m),
             _movers_to_local(pose, movers),
         )
-        wish = self._within_sight(wish, footprint, surroundings.expects_people(state.now_s))
         return guard(self._drive, footprint, timing, hazards, wish, margin_m)
 
     def _with_close_calls(self, points_m: Array, state: State, footprint: Footprint) -> Array:
