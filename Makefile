@@ -15,6 +15,7 @@ test: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+	tests/ros/run
 
 policies: $(READY)
 	for robot in $(basename $(notdir $(wildcard config/*.yaml))); do \

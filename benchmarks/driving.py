@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import tyro
+
+from cedrnav_core import Navigator, Robot, load_robot
 from cedrnav_core.demos.builtin import builtin_demonstrations
 from cedrnav_core.demos.recast import recast
 from cedrnav_core.evaluation.metrics import summarise
@@ -14,8 +16,6 @@ from cedrnav_core.evaluation.suites import open_suite
 from cedrnav_core.policy.mixture import MixturePolicy
 from cedrnav_core.training.recipe import RECIPES
 from cedrnav_core.training.train import train
-
-from cedrnav_core import Navigator, Robot, load_robot
 
 TABLE_IV = (
     "turtlebot2_c1",

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import irsim
 import numpy as np
-from cedrnav_core.sim.simulation import Simulation
-from cedrnav_core.sim.world import build_world, discs, segments
 
 from cedrnav_core import Robot
+from cedrnav_core.sim.simulation import Simulation
+from cedrnav_core.sim.world import build_world, discs, segments
 
 COMMAND = (0.2, 0.8)  # a small circle in the middle of the room, which is kept clear
 BOX = np.array([(0.4, 0.25), (-0.4, 0.25), (-0.4, -0.25), (0.4, -0.25)])

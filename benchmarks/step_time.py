@@ -5,12 +5,12 @@ import time
 from pathlib import Path
 
 import numpy as np
+
+from cedrnav_core import Navigator, load_robot
 from cedrnav_core.evaluation.run import run_suite
 from cedrnav_core.evaluation.suites import REAL_NOISE, open_suite
 from cedrnav_core.policy.mixture import MixturePolicy
 from cedrnav_core.sim.simulation import Simulation
-
-from cedrnav_core import Navigator, load_robot
 
 EVERY_KIND = ("robots", "doors", "squeezes", "detours", "sealed", "people")
 

@@ -14,7 +14,7 @@ limits:
 latency: 0.1  # unverified
 sensors:
   - type: depth  # the stereo camera in the head
-    topic: /StereoNetNode/stereonet_depth
+    topic: StereoNetNode/stereonet_depth
     x: 0.0  # as in the paper
     z: 0.87  # unverified
     pitch: 0.45  # unverified: the head moves

@@ -3,12 +3,12 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from cedrnav_core.demos.builtin import builtin_demonstrations
-from cedrnav_core.demos.collect import collect
-from cedrnav_core.demos.store import Demonstrations, write_demonstrations
 from hypothesis import HealthCheck, settings
 
 from cedrnav_core import load_robot
+from cedrnav_core.demos.builtin import builtin_demonstrations
+from cedrnav_core.demos.collect import collect
+from cedrnav_core.demos.store import Demonstrations, write_demonstrations
 
 settings.register_profile(
     "quick",

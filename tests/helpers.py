@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import shapely
+from hypothesis import strategies as st
+
+from cedrnav_core import Navigator, Robot, Scan, load_robot
 from cedrnav_core.geometry.footprint import circle, polygon, rectangle, unit_vectors
 from cedrnav_core.geometry.planar import points_to_outer
 from cedrnav_core.policy.mixture import MixturePolicy
@@ -12,9 +15,6 @@ from cedrnav_core.sim.blocks import NO_BLOCKS
 from cedrnav_core.sim.sensors import Noise
 from cedrnav_core.sim.simulation import Simulation
 from cedrnav_core.sim.world import build_world, segments
-from hypothesis import strategies as st
-
-from cedrnav_core import Navigator, Robot, Scan, load_robot
 
 seeds = st.integers(0, 2**31)
 extents = st.floats(0.1, 0.9)

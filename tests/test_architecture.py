@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from cedrnav_core.evaluation.run import run_suite
-from cedrnav_core.evaluation.suites import open_suite
 from helpers import shipped
 
 import cedrnav_core
 from cedrnav_core import Goal, Navigator
+from cedrnav_core.evaluation.run import run_suite
+from cedrnav_core.evaluation.suites import open_suite
 
 LAYERS = [
     "support",

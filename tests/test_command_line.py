@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
 from cedrnav_core.cli.main import main
 from cedrnav_core.policy.mixture import SHIPPED_POLICIES
 from cedrnav_core.support.errors import InputError
 from cedrnav_core.support.files import written_whole
-from PIL import Image
-from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
 
 CEDRNAV = str(Path(sys.executable).with_name("cedrnav"))
 JACKAL = SHIPPED_POLICIES / "jackal.safetensors"

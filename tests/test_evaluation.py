@@ -3,15 +3,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from cedrnav_core.evaluation.metrics import barn_score, summarise, wilson_interval
-from cedrnav_core.evaluation.report import write_report
-from cedrnav_core.evaluation.run import run_suite
-from cedrnav_core.evaluation.suites import open_suite
 from helpers import Constant, robot, shipped
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cedrnav_core import Navigator
+from cedrnav_core.evaluation.metrics import barn_score, summarise, wilson_interval
+from cedrnav_core.evaluation.report import write_report
+from cedrnav_core.evaluation.run import run_suite
+from cedrnav_core.evaluation.suites import open_suite
 
 
 def evaluate(navigator, world, episodes, jobs=1):

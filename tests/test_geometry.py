@@ -3,6 +3,10 @@ import math
 import numpy as np
 import pytest
 import shapely
+from helpers import footprints, seeds, shapely_core
+from hypothesis import given
+from hypothesis import strategies as st
+
 from cedrnav_core.geometry import footprint as shapes
 from cedrnav_core.geometry.grid import NOWHERE, UNREACHED, Grid, distance_grid, travel_times
 from cedrnav_core.geometry.motion import (
@@ -14,9 +18,7 @@ from cedrnav_core.geometry.motion import (
 )
 from cedrnav_core.geometry.planar import compose, relative, wrap_angle
 from cedrnav_core.geometry.polar import bearing_of
-from helpers import footprints, seeds, shapely_core
-from hypothesis import given
-from hypothesis import strategies as st
+from cedrnav_core.geometry.rotation import angles_of, rotation_of_angles
 
 numbers = st.floats(-2, 2)
 poses = st.tuples(numbers, numbers, numbers)
@@ -93,3 +95,13 @@ def test_effective_commands_are_in_the_limits_and_never_vanish(v, w, v_deadband,
     assert out_v == 0 or (v_deadband <= abs(out_v) and -0.4 <= out_v <= 1 and out_v * v > 0)
     assert out_w == 0 or (w_deadband <= abs(out_w) <= 1.2 and out_w * w > 0)
     assert ((out_v, out_w) == (0, 0)) == ((v, w) == (0, 0))
+
+
+@given(
+    st.floats(-3, 3),
+    st.floats(-1.5, 1.5) | st.sampled_from([math.pi / 2, -math.pi / 2]),
+    st.floats(-3, 3),
+)
+def test_angles_survive_their_rotation(roll, pitch, yaw):
+    rotation = rotation_of_angles(roll, pitch, yaw)
+    assert rotation_of_angles(*angles_of(rotation)) == pytest.approx(rotation, abs=1e-7)

@@ -3,13 +3,13 @@ import math
 import numpy as np
 import pytest
 import shapely
-from cedrnav_core.geometry.planar import wrap_angle
-from cedrnav_core.sim.sensors import Noise
 from helpers import Drive, box, navigator_for, robot, room, shipped, wall_with_gap
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cedrnav_core import Goal, Path, Scan
+from cedrnav_core.geometry.planar import wrap_angle
+from cedrnav_core.sim.sensors import Noise
 
 DEADBANDS = {"v_deadband": 0.3, "w_deadband": 0.25}
 places = st.tuples(st.floats(-3, 3), st.floats(-3, 3))

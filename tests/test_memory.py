@@ -2,13 +2,13 @@ import math
 
 import numpy as np
 import pytest
+from helpers import ORIGIN, box, robot, room
+
+from cedrnav_core import Scan, load_robot
 from cedrnav_core.navigation.memory import obstacles
 from cedrnav_core.navigation.views import View
 from cedrnav_core.sensing.sensors import Sensors
 from cedrnav_core.sim.simulation import Simulation
-from helpers import ORIGIN, box, robot, room
-
-from cedrnav_core import Scan, load_robot
 
 
 class Watcher:

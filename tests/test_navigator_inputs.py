@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from cedrnav_core.navigation.odometry import Odometry, planar_pose
 from helpers import ORIGIN, Constant, Drive, box, navigator_for, ring_scan, robot, room, shipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from cedrnav_core import Cloud, Depth, Goal, Mount, Navigator, Path, Scan
+from cedrnav_core.navigation.odometry import Odometry, planar_pose
 
 GOOD = {"t": 0.0, "scan": ring_scan(), "pose": ORIGIN, "velocity": (0.0, 0.0), "goal": (3.0, 0.0)}
 anything = st.one_of(st.floats(), st.floats(-5, 5))
@@ -169,3 +169,15 @@ def test_two_sensors_are_used_together_and_both_are_needed():
         (-4, 0), 1, edit=lambda inputs: inputs | {"scan": {"front": inputs["scan"]["front"]}}
     )
     assert command.status == "fault" and command.reason.startswith("back")
+
+
+@pytest.mark.parametrize("velocity", [None, (0.5, 0.0)])
+def test_a_pose_that_is_a_little_old_is_brought_up_to_date(velocity):
+    odometry = Odometry(robot().limits.drive(), 0.1, None)
+    for step in range(20):
+        t, measured_t = 0.025 * step, 0.1 * (step // 4)
+        odometry.tick(t)
+        state = odometry.update((0.5 * measured_t, 0, 0), velocity, t - measured_t)
+        odometry.sent((0.5, 0.0))
+    assert state.pose == pytest.approx((0.5 * t, 0, 0))
+    assert odometry.pose_before(0.2) == pytest.approx((0.5 * (t - 0.2), 0, 0))

@@ -1,6 +1,11 @@
 import numpy as np
 import pytest
 import shapely
+from helpers import extents, footprints, rectangles, robot, seeds, shapely_core
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cedrnav_core import InputError, load_robot
 from cedrnav_core.demos.collect import collect
 from cedrnav_core.demos.recast import RecastRules, recast
 from cedrnav_core.demos.scaling import pace_for, scale_steps
@@ -9,11 +14,6 @@ from cedrnav_core.demos.validity import admitted_scales, reference_scale
 from cedrnav_core.geometry import footprint as shapes
 from cedrnav_core.geometry.polar import BEARINGS_RAD, BINS
 from cedrnav_core.training.recipe import RECIPES
-from helpers import extents, footprints, rectangles, robot, seeds, shapely_core
-from hypothesis import given
-from hypothesis import strategies as st
-
-from cedrnav_core import InputError, load_robot
 
 SOURCE = load_robot("source")
 targets = st.builds(

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+
+from cedrnav_core import InputError, load_robot
 from cedrnav_core.embodiment.robot import shipped_robot_names
 from cedrnav_core.geometry.footprint import extents
 from cedrnav_core.policy.mixture import MixturePolicy
-
-from cedrnav_core import InputError, load_robot
 
 LIMITS = "limits: {v_max: 1.0, w_max: 1.5}\n"
 BODY = "footprint: {front: 0.4, rear: 0.2, left: 0.3, right: 0.01}\n"

@@ -2,16 +2,16 @@ import math
 
 import numpy as np
 import pytest
-from cedrnav_core.sensing.readings import Untrusted
-from cedrnav_core.sensing.sensors import Sensors
-from cedrnav_core.sim.blocks import NO_BLOCKS
-from cedrnav_core.sim.sensors import Noise
-from cedrnav_core.sim.simulation import Simulation
 from helpers import ORIGIN, box, robot, room
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cedrnav_core import Cloud, Depth, Mount, Scan, load_robot
+from cedrnav_core.sensing.readings import Untrusted
+from cedrnav_core.sensing.sensors import Sensors
+from cedrnav_core.sim.blocks import NO_BLOCKS
+from cedrnav_core.sim.sensors import Noise
+from cedrnav_core.sim.simulation import Simulation
 
 SMALL = {"radius": 0.1}
 

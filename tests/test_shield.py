@@ -2,16 +2,16 @@ import math
 
 import numpy as np
 import pytest
-from cedrnav_core.geometry.footprint import gap_to_point
-from cedrnav_core.geometry.planar import to_local
-from cedrnav_core.sim.sensors import Noise
-from cedrnav_core.sim.tasks import room_task
-from cedrnav_core.sim.world import build_world, discs, gap_to_world
 from helpers import ORIGIN, Constant, Drive, box, navigator_for, robot, room, seeds, wall_with_gap
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cedrnav_core import InputError, Navigator
+from cedrnav_core.geometry.footprint import gap_to_point
+from cedrnav_core.geometry.planar import to_local
+from cedrnav_core.sim.sensors import Noise
+from cedrnav_core.sim.tasks import room_task
+from cedrnav_core.sim.world import build_world, discs, gap_to_world
 
 NOISY = Noise(range_m=0.01, dropout_share=0.02)
 

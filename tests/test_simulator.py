@@ -3,6 +3,10 @@ import math
 import numpy as np
 import pytest
 import shapely
+from helpers import ORIGIN, box, footprints, robot, room, seeds, shapely_core
+from hypothesis import given
+from hypothesis import strategies as st
+
 from cedrnav_core.geometry.footprint import rectangle, unit_vectors
 from cedrnav_core.sim import rooms
 from cedrnav_core.sim.contact import move
@@ -12,9 +16,6 @@ from cedrnav_core.sim.sensors import Noise
 from cedrnav_core.sim.simulation import Simulation
 from cedrnav_core.sim.tasks import SPARE_M, room_task
 from cedrnav_core.sim.world import build_world, discs, gap_to_world
-from helpers import ORIGIN, box, footprints, robot, room, seeds, shapely_core
-from hypothesis import given
-from hypothesis import strategies as st
 
 
 def cast_every_pair(shapes, pose, angles):

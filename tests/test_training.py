@@ -3,6 +3,11 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 import torch
+from helpers import robot, seeds
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cedrnav_core import Navigator, load_robot
 from cedrnav_core.demos.recast import recast
 from cedrnav_core.evaluation.metrics import summarise
 from cedrnav_core.evaluation.run import run_suite
@@ -14,11 +19,6 @@ from cedrnav_core.training.fit import fit
 from cedrnav_core.training.network import negative_log_likelihood
 from cedrnav_core.training.recipe import POINT_ENCODER, RECIPES
 from cedrnav_core.training.train import train
-from helpers import robot, seeds
-from hypothesis import given
-from hypothesis import strategies as st
-
-from cedrnav_core import Navigator, load_robot
 
 DEFAULT, PAPER = RECIPES["default"], RECIPES["paper"]
 

@@ -4,14 +4,14 @@ import shutil
 
 import numpy as np
 import pytest
-from cedrnav_core.sim import barn
-from cedrnav_core.sim.floor_plan import floor_plan_task, read_floor_plan
-from cedrnav_core.sim.raycast import cast, fan
-from cedrnav_core.sim.world import gap_to_world
 from helpers import robot
 from PIL import Image
 
 from cedrnav_core import InputError
+from cedrnav_core.sim import barn
+from cedrnav_core.sim.floor_plan import floor_plan_task, read_floor_plan
+from cedrnav_core.sim.raycast import cast, fan
+from cedrnav_core.sim.world import gap_to_world
 
 MAP = """image: m.png
 resolution: 0.5

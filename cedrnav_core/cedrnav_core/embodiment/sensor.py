@@ -1,13 +1,12 @@
 """One entry under `sensors` in a robot YAML."""
 
-import math
 from typing import Annotated, Literal, NamedTuple
 
-import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from cedrnav_core.embodiment.body import Offset
 from cedrnav_core.embodiment.quantities import DEGREES, MILLIMETRES, between
+from cedrnav_core.geometry.rotation import rotation_of_angles
 from cedrnav_core.support.compiled import Array
 from cedrnav_core.support.yaml_file import Count, Number, Section, fold_case
 
@@ -30,15 +29,7 @@ class Mount(NamedTuple):
 
     def rotation(self) -> Array:
         """The matrix that turns the sensor's axes into the robot's."""
-        cr, cp, cy = (math.cos(angle) for angle in self[3:])
-        sr, sp, sy = (math.sin(angle) for angle in self[3:])
-        return np.array(
-            [
-                [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
-                [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
-                [-sp, cp * sr, cp * cr],
-            ]
-        )
+        return rotation_of_angles(self.roll, self.pitch, self.yaw)
 
 
 class Sensor(Section):

@@ -17,7 +17,7 @@ from cedrnav_core.navigation.itinerary import Itinerary
 from cedrnav_core.navigation.memory.surroundings import Surroundings
 from cedrnav_core.navigation.odometry import Odometry, State
 from cedrnav_core.navigation.shield.shield import Shield
-from cedrnav_core.navigation.views import Views
+from cedrnav_core.navigation.views import Views, age_of
 from cedrnav_core.navigation.warm_up import rehearse
 from cedrnav_core.policy.mixture import MixturePolicy
 from cedrnav_core.policy.protocol import Observation, Policy
@@ -100,10 +100,11 @@ class Navigator:
         pose: Sequence[float],
         velocity: Sequence[float] | None = None,
         goal: Mission | None = None,
+        pose_stamp: float | None = None,
     ) -> Command:
         """Never raises on bad input: the robot stops with a `fault` that gives the reason."""
         try:
-            state = self._perceive(t, scan, pose, velocity)
+            state = self._perceive(t, scan, pose, velocity, pose_stamp)
             command = self._decide(state, goal)
         except Untrusted as error:
             command = Command(0.0, 0.0, Status.FAULT, str(error))
@@ -116,10 +117,11 @@ class Navigator:
         scan: Readings,
         pose: Sequence[float],
         velocity: Sequence[float] | None = None,
+        pose_stamp: float | None = None,
     ) -> Command | None:
         """Take in a reading between steps. Returns a stop if the last command is no longer safe."""
         try:
-            state = self._perceive(t, scan, pose, velocity)
+            state = self._perceive(t, scan, pose, velocity, pose_stamp)
             if not self._shielded or state.last_command == (0.0, 0.0):
                 return None
             movers = self._surroundings.movers(state.now_s + self.robot.latency)
@@ -128,14 +130,23 @@ class Navigator:
             command = Command(0.0, 0.0, Status.DRIVING, "something is in the way", Source.SHIELD)
         except Untrusted as error:
             command = Command(0.0, 0.0, Status.FAULT, str(error))
-        self._odometry.sent((0.0, 0.0))
+        self.halted()
         return command
 
+    def halted(self) -> None:
+        """Say that the caller sent a stop of its own."""
+        self._odometry.sent((0.0, 0.0))
+
     def _perceive(
-        self, t: float, readings: Readings, pose: Sequence[float], velocity: Sequence[float] | None
+        self,
+        t: float,
+        readings: Readings,
+        pose: Sequence[float],
+        velocity: Sequence[float] | None,
+        pose_stamp: float | None,
     ) -> State:
         t = self._odometry.tick(t)
-        state = self._odometry.update(pose, velocity)
+        state = self._odometry.update(pose, velocity, age_of("pose", t, pose_stamp))
         if state.jumped:
             self.forget()
         fresh = self._views.update(t, state.now_s, readings, self._odometry, self._footprint)
@@ -148,6 +159,8 @@ class Navigator:
         goal = self._itinerary.current(mission, state.pose, obstacles_m, radius_m)
         if self._guide and self._itinerary.is_new:
             self._guide.restart()
+        if self._itinerary.is_new and state.last_command == (0.0, 0.0):
+            self._surroundings.assume_room_to_start(state.pose)
         arrived = self._itinerary.has_arrived(goal, state, drive)
         if arrived and (not self._shielded or _can_stop_smoothly(state, drive)):
             if self._guide:

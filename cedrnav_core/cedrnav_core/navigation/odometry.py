@@ -9,7 +9,8 @@ import numpy as np
 
 from cedrnav_core.embodiment.sensor import Mount
 from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, Drive, approach, follow
-from cedrnav_core.geometry.planar import Pose, Twist, relative, wrap_angle
+from cedrnav_core.geometry.planar import Pose, Twist, along_arc, relative, wrap_angle
+from cedrnav_core.geometry.rotation import rotation_of_angles, rotation_of_quaternion
 from cedrnav_core.sensing.readings import Untrusted
 
 _HISTORY_S = 1.5
@@ -33,6 +34,7 @@ class Odometry:
         self._drive, self._latency_s, self._mount = drive, latency_s, mount
         self._t: float | None = None
         self._now_s = self._sent_s = 0.0
+        self._newest = (0.0, (0.0, 0.0, 0.0))
         self._poses: deque[tuple[float, Pose]] = deque()
         self._commands: deque[tuple[float, Twist]] = deque()
 
@@ -43,26 +45,24 @@ class Odometry:
         self._t = t
         return t
 
-    def update(self, given_pose: Sequence[float], given_velocity: Sequence[float] | None) -> State:
-        pose, now_s = planar_pose(given_pose, self._mount), self._now_s
-        last_s, last_pose = self._poses[-1] if self._poses else (now_s - CONTROL_PERIOD_S, pose)
-        step_s, (dx, dy, turn) = now_s - last_s, relative(last_pose, pose)
-        drive, slack_s = self._drive, 2 * step_s + 0.2
-        jumped = (
-            math.hypot(dx, dy) > drive.v_max * slack_s + 0.3
-            or abs(turn) > drive.w_max * slack_s + 0.3
-        )
-        if jumped or step_s > _LONGEST_STEP_S:
-            self._poses.clear()
-        while self._poses and (self._poses[0][0] < now_s - _HISTORY_S or len(self._poses) > 2000):
-            self._poses.popleft()
+    def update(
+        self,
+        given_pose: Sequence[float],
+        given_velocity: Sequence[float] | None,
+        age_s: float = 0.0,
+    ) -> State:
+        """`age_s` is how long ago the pose and velocity were measured."""
+        measured, now_s, drive = planar_pose(given_pose, self._mount), self._now_s, self._drive
+        velocity, jumped = _twist(given_velocity), self._has_jumped(measured, now_s - age_s)
         while len(self._commands) > 1 and self._commands[1][0] + self._latency_s <= now_s + 1e-9:
             self._commands.popleft()
-
-        velocity = _twist(given_velocity)
         if velocity == (0.0, 0.0):  # some odometry never fills in its twist
-            velocity = self._velocity_from_poses(pose, given_velocity is not None)
-        self._poses.append((now_s, pose))
+            velocity = self._velocity_from_poses(
+                measured, now_s - age_s, given_velocity is not None
+            )
+        self._poses.append((now_s - age_s, measured))
+        pose = along_arc(measured, velocity[0] * age_s, velocity[1] * age_s)
+        self._newest = (now_s, pose)
         if not self._commands or now_s - self._commands[-1][0] > _LONGEST_STEP_S:
             self._commands = deque([(now_s - self._latency_s - 1e-6, velocity)])
 
@@ -87,7 +87,7 @@ class Odometry:
 
     def pose_before(self, age_s: float) -> Pose:
         """Where the robot was when a reading of this age was taken."""
-        later_s, later = self._poses[-1]
+        later_s, later = self._newest
         if age_s == 0:
             return later
         at_s = later_s - age_s
@@ -99,14 +99,28 @@ class Odometry:
             later_s, later = earlier_s, earlier
         return later
 
-    def _velocity_from_poses(self, pose: Pose, reported_still: bool) -> Twist:
-        old_enough = (
-            p for p in reversed(self._poses) if self._now_s - p[0] >= _SHORTEST_DIFFERENCE_S
+    def _has_jumped(self, pose: Pose, at_s: float) -> bool:
+        """Also drops the poses that this one replaces, or that are too old to use."""
+        last_s, last = self._poses[-1] if self._poses else (at_s, pose)
+        (dx, dy, turn), slack_s = relative(last, pose), 2 * abs(at_s - last_s) + 0.2
+        jumped = (
+            math.hypot(dx, dy) > self._drive.v_max * slack_s + 0.3
+            or abs(turn) > self._drive.w_max * slack_s + 0.3
         )
-        then_s, then = next(old_enough, (self._now_s, pose))
+        if jumped or at_s - last_s > _LONGEST_STEP_S:
+            self._poses.clear()
+        while self._poses and self._poses[-1][0] > at_s - 1e-4:
+            self._poses.pop()
+        while self._poses and self._poses[0][0] < at_s - _HISTORY_S:
+            self._poses.popleft()
+        return jumped
+
+    def _velocity_from_poses(self, pose: Pose, at_s: float, reported_still: bool) -> Twist:
+        old_enough = (p for p in reversed(self._poses) if at_s - p[0] >= _SHORTEST_DIFFERENCE_S)
+        then_s, then = next(old_enough, (at_s, pose))
         if then == pose:
             return 0.0, 0.0
-        span_s, (dx, dy, turn) = self._now_s - then_s, relative(then, pose)
+        span_s, (dx, dy, turn) = at_s - then_s, relative(then, pose)
         mean = (math.copysign(math.hypot(dx, dy), dx) / span_s, turn / span_s)
         if reported_still and approach(self._drive, mean, (0.0, 0.0), span_s / 2) == (0.0, 0.0):
             return 0.0, 0.0
@@ -129,19 +143,13 @@ def planar_pose(given: Sequence[float], mount: Mount | None) -> Pose:
             return values[0], values[1], values[2]
         values = (values[0], values[1], 0.0, 0.0, 0.0, values[2])
     position = np.array(values[:3])
-    rotation = Mount(*values).rotation() if len(values) == 6 else _rotation_of(*values[3:])
+    if len(values) == 7 and abs(math.hypot(*values[3:]) - 1) > 0.05:
+        raise Untrusted("pose: its quaternion does not have length 1")
+    rotation = (rotation_of_angles if len(values) == 6 else rotation_of_quaternion)(*values[3:])
     if mount is not None:
         rotation = mount.rotation() @ rotation @ mount.rotation().T
         position = mount[:3] + mount.rotation() @ position - rotation @ mount[:3]
     return float(position[0]), float(position[1]), math.atan2(rotation[1, 0], rotation[0, 0])
-
-
-def _rotation_of(x: float, y: float, z: float, w: float) -> np.ndarray:
-    norm_squared = x * x + y * y + z * z + w * w
-    if abs(norm_squared - 1) > 0.1:
-        raise Untrusted("pose: its quaternion does not have length 1")
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + 2 * (w * cross + cross @ cross) / norm_squared
 
 
 def _twist(given: Sequence[float] | None) -> Twist:

@@ -32,7 +32,7 @@ class Views:
         fresh, stamps = [], {}
         for name, reading in self._sensors.named(readings).items():
             stamps[name] = stamp = getattr(reading, "stamp", None)
-            age_s = 0.0 if stamp is None else _age(name, t, stamp)
+            age_s = age_of(name, t, stamp)
             if stamp is None or stamp != self._stamps.get(name) or name not in self.latest:
                 self.latest.pop(name, None)  # if this one is bad, the one before is no stand-in
                 sweep = self._sensors.sweep(name, reading, footprint)
@@ -47,7 +47,9 @@ class Views:
         return fresh
 
 
-def _age(name: str, t: float, stamp: float) -> float:
+def age_of(name: str, t: float, stamp: float | None) -> float:
+    if stamp is None:
+        return 0.0
     try:
         age_s = t - float(stamp)
     except (TypeError, ValueError, OverflowError) as error:

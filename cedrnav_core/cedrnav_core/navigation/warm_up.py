@@ -7,27 +7,22 @@ import numpy as np
 
 from cedrnav_core.embodiment.sensor import Mount
 from cedrnav_core.geometry.motion import stopping_pose
-from cedrnav_core.geometry.planar import Twist
 from cedrnav_core.navigation.approach import driving_speed
 from cedrnav_core.navigation.goal import Mission, Path
 from cedrnav_core.navigation.guidance.manoeuvre import Manoeuvre
-from cedrnav_core.policy.protocol import Observation
+from cedrnav_core.policy.protocol import StandStill
 from cedrnav_core.sensing.readings import Depth, Reading, Scan
 
 if TYPE_CHECKING:
     from cedrnav_core.navigation.navigator import Navigator
 
 
-class _StandStill:
-    """Rehearses in the policy's place, which may keep state of its own."""
-
-    def act(self, observation: Observation) -> Twist:
-        return 0.0, 0.0
-
-
 def rehearse(navigator: "Navigator", steps: int) -> None:
-    """The robot stands still in a ring with a gap, while something walks by."""
-    robot, policy, navigator.policy = navigator.robot, navigator.policy, _StandStill()
+    """The robot stands still in a ring with a gap, while something walks by.
+
+    The policy sits it out, since it may keep state of its own.
+    """
+    robot, policy, navigator.policy = navigator.robot, navigator.policy, StandStill()
     footprint, drive = robot.footprint.shape(), robot.limits.drive()
     ring_m, origin = footprint.turning_radius_m + 2.0, (0.0, 0.0, 0.0)
     goals: list[Mission] = [Path([(0, 0), (2 * ring_m, 0)]), (1.0, 0.0), (2 * ring_m, 0.0)]

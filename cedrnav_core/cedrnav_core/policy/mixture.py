@@ -58,6 +58,12 @@ class MixturePolicy:
         v, w = sharpened_mean(self.mixture(self.features(observation)), self._temperature)
         return v * self.action_scale[0], w * self.action_scale[1]
 
+    def components(self, observation: Observation) -> Array:
+        """Rows of weight, speed and turning rate, before sharpening."""
+        logits, speeds, turns = self.mixture(self.features(observation))
+        weights = np.exp(logits - logits.max())
+        return np.column_stack([weights / weights.sum(), speeds, turns]) * (1, *self.action_scale)
+
     def features(self, observation: Observation) -> Array:
         states = np.array([observation.goal_m, observation.velocity], np.float32)
         return encode(

@@ -18,3 +18,10 @@ class Policy(Protocol):
     def act(self, observation: Observation) -> Twist:
         """The wanted forward speed and turning rate."""
         ...
+
+
+class StandStill:
+    """Holds a policy's place."""
+
+    def act(self, observation: Observation) -> Twist:
+        return 0.0, 0.0

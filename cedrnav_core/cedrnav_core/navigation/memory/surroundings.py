@@ -45,6 +45,10 @@ class Surroundings:
         parts += [self._memory.points_m] if self._memory else []
         self.obstacles_m = parts[0] if len(parts) == 1 else np.concatenate(parts)
 
+    def assume_room_to_start(self, pose: Pose) -> None:
+        if self._seen:
+            self._seen.assume_clear(pose, self._radius_m)
+
     def doubt(self, now_s: float, pose: Pose) -> None:
         """Drop what has not been seen lately, except close by, so that the robot looks again."""
         if self._memory:

@@ -1,0 +1,15 @@
+"""For colcon. Pip uses the pyproject.toml at the root."""
+
+from setuptools import find_packages, setup
+
+setup(
+    name="cedrnav_core",
+    version="0.1.0",
+    packages=find_packages(),
+    package_data={"cedrnav_core": ["py.typed", "robots/*.yaml", "policies/*", "evaluation/*.html"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/cedrnav_core"]),
+        ("share/cedrnav_core", ["package.xml"]),
+    ],
+    zip_safe=False,
+)

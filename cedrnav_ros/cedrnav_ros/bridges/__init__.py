@@ -1,0 +1,1 @@
+"""From `cmd_vel` to each vendor's interface, with a watchdog."""

@@ -1,0 +1,1 @@
+"""Goals as ROS users give them."""

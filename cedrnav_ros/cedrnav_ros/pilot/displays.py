@@ -1,0 +1,152 @@
+"""What the node shows of itself. Pictures are made only while someone subscribes."""
+
+import math
+from array import array
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import Point
+from rclpy.node import Node
+from sensor_msgs.msg import LaserScan, PointCloud2, PointField
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from cedrnav_core import Navigator
+from cedrnav_core.geometry import polar
+from cedrnav_core.geometry.footprint import outline
+from cedrnav_core.geometry.planar import Pose, along_arc, points_to_local
+from cedrnav_core.policy.mixture import MixturePolicy
+from cedrnav_core.support.compiled import Array
+from cedrnav_msgs.msg import Status
+from cedrnav_ros.pilot.holds import LATCHED
+
+_DIAGNOSE_EVERY = 5
+_LEVELS = {
+    Status.FAULT: DiagnosticStatus.ERROR,
+    Status.BLOCKED: DiagnosticStatus.WARN,
+    Status.PAUSED: DiagnosticStatus.WARN,
+}
+
+
+class Displays:
+    def __init__(self, node: Node) -> None:
+        self._node, self._count, self._last_state = node, 0, ""
+        self._status = node.create_publisher(Status, "~/status", LATCHED)
+        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._points = node.create_publisher(PointCloud2, "~/points", 1)
+        self._scan = node.create_publisher(LaserScan, "~/scan", 1)
+        self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
+        along_arc((0.0, 0.0, 0.0), 0.0, 0.0)  # loads its kernel now, not while driving
+
+    def report(self, status: Status, warning: str) -> None:
+        self._status.publish(status)
+        changed, self._last_state, self._count = (
+            status.state != self._last_state,
+            status.state,
+            self._count + 1,
+        )
+        text = f"{status.state}: {status.reason}" if status.reason else status.state
+        if status.state in _LEVELS and (changed or self._count % 50 == 0):
+            self._node.get_logger().warning(text)
+        elif changed:
+            self._node.get_logger().info(text)
+        if changed or self._count % _DIAGNOSE_EVERY == 0:
+            level = _LEVELS.get(
+                status.state, DiagnosticStatus.WARN if warning else DiagnosticStatus.OK
+            )
+            values = [
+                KeyValue(key="policy", value=status.policy),
+                KeyValue(key="warning", value=warning),
+            ]
+            name = self._node.get_fully_qualified_name()
+            entry = DiagnosticStatus(
+                level=level, name=name, message=text, hardware_id="cedrnav", values=values
+            )
+            self._diagnostics.publish(DiagnosticArray(header=status.header, status=[entry]))
+
+    def draw(self, header: Header, navigator: Navigator, pose: Pose, is_driving: bool) -> None:
+        if self._points.get_subscription_count():
+            points_m = points_to_local(pose, navigator.obstacles_m)
+            self._points.publish(cloud_message(header, np.pad(points_m, ((0, 0), (0, 1)))))
+        if self._scan.get_subscription_count():
+            ranges_m = polar.polar_scan(points_to_local(pose, navigator.obstacles_m))
+            ranges_m[ranges_m == polar.NO_RETURN_M] = math.inf
+            first_rad, last_rad = polar.BEARINGS_RAD[[0, -1]].tolist()
+            scan = LaserScan(
+                header=header,
+                angle_min=first_rad,
+                angle_max=last_rad,
+                angle_increment=polar.BIN_RAD,
+            )
+            scan.range_max, scan.ranges = polar.NO_RETURN_M, array("f", ranges_m.tobytes())
+            self._scan.publish(scan)
+        if self._markers.get_subscription_count():
+            self._markers.publish(MarkerArray(markers=_markers(header, navigator, is_driving)))
+
+
+def cloud_message(header: Header, points_m: Array) -> PointCloud2:
+    fields = [
+        PointField(name=axis, offset=4 * i, datatype=PointField.FLOAT32, count=1)
+        for i, axis in enumerate("xyz")
+    ]
+    cloud = PointCloud2(header=header, height=1, width=len(points_m), fields=fields, point_step=12)
+    cloud.row_step, cloud.data = 12 * len(points_m), array("B", points_m.astype("<f4").tobytes())
+    return cloud
+
+
+def marker(
+    header: Header,
+    name: str,
+    kind: int,
+    points_m: list[list[float]],
+    size_m: float,
+    rgba: tuple[float, ...],
+) -> Marker:
+    shown = Marker(header=header, ns=name, type=kind, frame_locked=True)
+    shown.scale.x = shown.scale.y = shown.scale.z = size_m
+    shown.color = ColorRGBA(**dict(zip("rgba", rgba, strict=True)))
+    shown.points = [Point(x=x, y=y) for x, y in points_m]
+    return shown
+
+
+def _markers(header: Header, navigator: Navigator, is_driving: bool) -> list[Marker]:
+    corners_m, seen = outline(navigator.robot.footprint.shape()).tolist(), navigator.observation
+    markers = [
+        Marker(header=header, action=Marker.DELETEALL),
+        marker(
+            header,
+            "footprint",
+            Marker.LINE_STRIP,
+            corners_m + corners_m[:1],
+            0.02,
+            (0.1, 0.8, 0.3, 1.0),
+        ),
+    ]
+    if is_driving and seen and isinstance(policy := navigator.policy, MixturePolicy):
+        markers.append(
+            marker(
+                header,
+                "sub_goal",
+                Marker.SPHERE_LIST,
+                [list(seen.goal_m)],
+                0.15,
+                (1.0, 0.6, 0.0, 1.0),
+            )
+        )
+        for index, (weight, v, w) in enumerate(policy.components(seen).tolist()):
+            arc_m = [
+                list(along_arc((0.0, 0.0, 0.0), v * t, w * t)[:2])
+                for t in np.linspace(0, 1.5, 8).tolist()
+            ]
+            markers.append(
+                marker(
+                    header,
+                    "mixture",
+                    Marker.LINE_STRIP,
+                    arc_m,
+                    0.02,
+                    (0.2, 0.5, 1.0, 0.1 + 0.9 * weight),
+                )
+            )
+            markers[-1].id = index
+    return markers

@@ -1,0 +1,207 @@
+"""The control cycle: inputs and a goal to the navigator, its command to the base."""
+
+import math
+import time
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from cedrnav_core import Command, InputError
+from cedrnav_core.geometry.motion import CONTROL_PERIOD_S
+from cedrnav_core.geometry.planar import Twist
+from cedrnav_core.sensing.readings import Untrusted
+from cedrnav_msgs.msg import Status
+from cedrnav_ros.goals.errand import Errand
+from cedrnav_ros.pilot.displays import Displays
+from cedrnav_ros.pilot.holds import Holds
+from cedrnav_ros.pilot.inputs import Inputs
+from cedrnav_ros.pilot.loads import Loads
+from cedrnav_ros.pilot.settings import Settings
+from cedrnav_ros.velocity import STOP, subscribe_to_velocity, velocity_publisher
+
+_WATCHDOG_PERIOD_S = 0.08
+_TELEOP_HOLDS_S = 0.5
+
+
+class Pilot:
+    def __init__(self, node: Node, settings: Settings) -> None:
+        self.node, self.settings = node, settings
+        self.errand: Errand | None = None
+        self.is_active = True
+        self._loads = Loads(node, settings, self._check)
+        self.navigator = self._loads.navigator
+        self.inputs = Inputs(node, settings, self.navigator.robot, self._check)
+        self._holds, self._displays = Holds(node, self._hold), Displays(node)
+        self._publish = velocity_publisher(
+            node, "cmd_vel", settings.stamped_cmd_vel, settings.base_frame
+        )
+        self._outcome, self._is_moving, self._mounts_from_tf = (Status.IDLE, ""), False, 0
+        self._teleoperated_s = self._cycled_s = self._trusted_s = -math.inf
+        subscribe_to_velocity(node, "cmd_vel_teleop", settings.stamped_cmd_vel, self._teleoperate)
+        node.create_service(Trigger, "~/clear_memory", self._clear_memory)
+        node.create_timer(CONTROL_PERIOD_S, self._cycle)
+        node.create_timer(
+            _WATCHDOG_PERIOD_S, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME)
+        )
+
+    def start(self, errand: Errand) -> None:
+        """A new errand takes over from the last without a stop between."""
+        try:
+            if not self.is_active:
+                raise InputError("the node is not active")
+            if self._holds.held - {"pause"}:
+                raise InputError(self._holds.reason())
+            if time.monotonic() - self._teleoperated_s < _TELEOP_HOLDS_S:
+                raise InputError("the robot is being teleoperated")
+            errand.place(self.inputs.frames, self.settings)
+        except (InputError, Untrusted) as error:
+            self.node.get_logger().error(f"goal refused: {error}")
+            errand.finish(Status.FAULT, f"goal refused: {error}")
+            if self.errand is None:
+                self._outcome = (Status.IDLE, f"goal refused: {error}")
+            return
+        if self.errand:
+            self.errand.finish(Status.IDLE, "pre-empted by a new goal")
+        self.errand, self._trusted_s = errand, time.monotonic()
+
+    def end(self, state: str, reason: str) -> None:
+        """Stop, and end the errand if there is one."""
+        if self.errand:
+            self._stop(state, reason)
+            self.errand.finish(state, reason)
+            self.errand, self._outcome = None, (state, reason)
+
+    def halt(self, reason: str) -> None:
+        self.end(Status.FAULT, reason)
+        if reason.startswith("shut"):
+            self.is_active = False
+            self._loads.cancel()
+            self._send(STOP)
+
+    def _cycle(self) -> None:
+        self._cycled_s = time.monotonic()
+        if self.errand and self.errand.is_cancelled():
+            self.end(Status.IDLE, "cancelled")
+        command: Command | None
+        waiting = self._loads.reason_to_wait()
+        waiting = self._holds.reason() or waiting
+        try:
+            inputs = self.inputs.gather()
+            if self.errand and not waiting:
+                command = self.navigator.step(
+                    **inputs, goal=self.errand.mission(self.inputs.frames)
+                )
+            else:
+                command = self.navigator.check(**inputs)
+            _raise_fault(command, self.inputs)
+        except Untrusted as error:
+            self._fault(str(error))
+            return
+        self._trusted_s = self._cycled_s
+        if self.errand is None or waiting or command is None:
+            self._stop(*((Status.PAUSED, waiting) if waiting else self._outcome))
+        elif command.status == Status.DRIVING:
+            self._send((command.v, command.w))
+            self._report(Status.DRIVING, command.reason or self._loads.warning)
+        else:
+            self.end(command.status.value, command.reason)
+        self._displays.draw(
+            self._status("", "").header, self.navigator, inputs["pose"], self._is_moving
+        )
+
+    def _check(self) -> None:
+        """Between cycles, each reading can stop the robot."""
+        from_tf = sum(feed.uses_tf for feed in self.inputs.feeds.values())
+        if (
+            from_tf != self._mounts_from_tf
+        ):  # what was seen through the YAML's mount may be misplaced
+            self._mounts_from_tf = from_tf
+            self.navigator.forget()
+        if not (self.errand and self._is_moving):
+            return
+        try:
+            command = self.navigator.check(**self.inputs.gather())
+            _raise_fault(command, self.inputs)
+        except Untrusted as error:
+            self._fault(str(error))
+            return
+        if command:
+            self._stop(Status.DRIVING, command.reason)
+
+    def _watch(self) -> None:
+        """On a steady clock, since the cycle follows ROS time, which may stop or jump."""
+        if self.errand and self.errand.is_cancelled():
+            self.end(Status.IDLE, "cancelled")
+        try:
+            self.inputs.gather()
+        except Untrusted as error:
+            cycle_is_late = time.monotonic() - self._cycled_s > 2 * CONTROL_PERIOD_S
+            if (self.errand and self._is_moving) or cycle_is_late:
+                self._fault(str(error))
+
+    def _fault(self, reason: str) -> None:
+        if self.errand and time.monotonic() - self._trusted_s > self.settings.fault_timeout:
+            self.end(Status.FAULT, reason)
+        else:
+            self._stop(Status.FAULT, reason)
+
+    def _hold(self, name: str) -> None:
+        if name == "e_stop" and self._is_moving:
+            self._send(STOP)
+        if name == "pause":
+            self._stop(Status.PAUSED, self._holds.reason())
+        else:  # a release must never set the robot off by itself
+            self.end(Status.IDLE, f"stopped by {name}")
+
+    def _teleoperate(self, twist: Twist) -> None:
+        is_driving = time.monotonic() - self._teleoperated_s < _TELEOP_HOLDS_S
+        if "e_stop" in self._holds.held or not self.is_active or not math.isfinite(sum(twist)):
+            return
+        if twist != STOP:  # joysticks send zeros while no one touches them
+            self._teleoperated_s = time.monotonic()
+            self.end(Status.IDLE, "pre-empted by teleoperation")
+        if twist != STOP or is_driving or (self._is_moving and not self.errand):
+            drive = self.navigator.robot.limits.drive()
+            self._send(
+                (
+                    min(max(twist[0], -drive.v_reverse), drive.v_max),
+                    min(max(twist[1], -drive.w_max), drive.w_max),
+                )
+            )
+
+    def _stop(self, state: str, reason: str) -> None:
+        """Without an errand, `cmd_vel` is left to others."""
+        if self.errand:
+            self._send(STOP)
+            self.navigator.halted()
+        self._report(state, reason)
+
+    def _send(self, twist: Twist) -> None:
+        self._publish(twist)
+        self._is_moving = twist != STOP
+
+    def _report(self, state: str, reason: str) -> None:
+        status = self._status(state, reason)
+        if self.errand:
+            self.errand.report(status, self.inputs.frames, self.navigator.goal_index)
+        self._displays.report(status, self._loads.warning)
+
+    def _status(self, state: str, reason: str) -> Status:
+        policy = self._loads.policy
+        status = Status(state=state, reason=reason, policy=policy.robot.name if policy else "")
+        status.header.stamp, status.header.frame_id = (
+            self.node.get_clock().now().to_msg(),
+            self.inputs.frames.base,
+        )
+        return status
+
+    def _clear_memory(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self.navigator.forget()
+        response.success = True
+        return response
+
+
+def _raise_fault(command: Command | None, inputs: Inputs) -> None:
+    if command and command.status == Status.FAULT:
+        raise Untrusted(inputs.with_topics(command.reason))

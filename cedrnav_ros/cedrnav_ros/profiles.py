@@ -1,0 +1,90 @@
+"""Which programs each launch file starts. As plain data, it runs without `launch` too."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class Profile(NamedTuple):
+    robot: str
+    bridge: str
+    parameters: dict[str, Any]
+    fixed_frame: str = "odom"
+
+
+class Process(NamedTuple):
+    executable: str
+    parameters: dict[str, Any]
+    remappings: list[tuple[str, str]]
+
+
+_TURTLEBOTS = "turtlebot2,turtlebot2_c1,turtlebot2_c2,turtlebot2_c3,turtlebot2_c4"
+PROFILES = {
+    "generic": Profile("", "twist_bridge", {}),
+    "turtlebot2": Profile("turtlebot2", "kobuki_bridge", {}),
+    "go2": Profile(
+        "go2",
+        "go2_bridge",
+        {"odom_topic": "Odometry", "odometry_sensor": "cloud", "mounts_from_tf": False},
+        "odom_level",
+    ),
+    "k1": Profile("k1", "k1_bridge", {"head_pose_topic": "head_pose", "mounts_from_tf": False}),
+}
+_SHIPPED_LOADS = (_TURTLEBOTS, "go2,go2_cargo")
+
+# Name: default and description. An empty `robot` is the profile's own.
+ARGUMENTS = {
+    "robot": ("", "A robot YAML, or a shipped name"),
+    "policy": ("", "A policy file; by default a shipped one, or one trained on the first start"),
+    "loads": ("", "Policies for other footprints, separated by commas"),
+    "params_file": ("", "A ROS parameter file, for all other parameters"),
+    "namespace": ("", "Put every topic, /tf included, under this name"),
+    "use_sim_time": ("false", "Follow /clock"),
+    "stamped_cmd_vel": ("false", "Use TwistStamped"),
+    "nav2": ("actions", "actions, off, or controller to stand in for Nav2's controller server"),
+    "sim": ("false", "Start a simulated robot"),
+    "world": ("robots", "What to simulate: a suite or a map_server YAML"),
+    "rviz": ("false", "Start RViz"),
+}
+
+
+def is_on(name: str, arguments: Mapping[str, str]) -> bool:
+    value = arguments[name].strip().lower()
+    if value not in ("true", "false", "1", "0"):
+        raise ValueError(f"{name}:={arguments[name]}: give true or false")
+    return value in ("true", "1")
+
+
+def processes(profile_name: str, given: Mapping[str, str]) -> list[Process]:
+    profile, arguments = (
+        PROFILES[profile_name],
+        {name: given.get(name, default) for name, (default, _) in ARGUMENTS.items()},
+    )
+    robot, nav2 = arguments["robot"] or profile.robot, arguments["nav2"].lower()
+    if nav2 not in ("actions", "off", "controller"):
+        raise ValueError(f"nav2:={nav2}: give actions, off or controller")
+    if profile_name == "turtlebot2" and robot.lower() in ("c1", "c2", "c3", "c4"):
+        robot = f"turtlebot2_{robot.lower()}"
+    siblings = next((names for names in _SHIPPED_LOADS if robot in names.split(",")), "")
+
+    stamped = {"stamped_cmd_vel": is_on("stamped_cmd_vel", arguments)}
+    shared = stamped | {"use_sim_time": is_on("use_sim_time", arguments)}
+    tf = [("/tf", "tf"), ("/tf_static", "tf_static")]
+    pilot = shared | profile.parameters | {"robot": robot, "policy": arguments["policy"]}
+    pilot |= {"loads": arguments["loads"] or siblings, "nav2_actions": nav2 != "off"}
+    through_watchdog = [("cmd_vel", "cmd_vel_nav")] if profile.bridge == "twist_bridge" else []
+    started = [
+        Process(
+            "controller_server" if nav2 == "controller" else "policy_node",
+            pilot,
+            tf + through_watchdog,
+        ),
+        Process(profile.bridge, shared, tf),
+    ]
+    if is_on("sim", arguments):
+        simulated = {"robot": robot, "base": profile_name, "world": arguments["world"]}
+        started.append(
+            Process(
+                "simulator", stamped | simulated | {"publish_clock": shared["use_sim_time"]}, tf
+            )
+        )
+    return started

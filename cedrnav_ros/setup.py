@@ -1,0 +1,27 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+setup(
+    name="cedrnav_ros",
+    version="0.1.0",
+    packages=find_packages(),
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/cedrnav_ros"]),
+        ("share/cedrnav_ros", ["package.xml"]),
+        ("share/cedrnav_ros/launch", glob("launch/*.launch.py")),
+        ("share/cedrnav_ros/config", glob("config/*.yaml")),
+        ("share/cedrnav_ros/rviz", glob("rviz/*.rviz")),
+    ],
+    entry_points={
+        "console_scripts": [
+            "policy_node = cedrnav_ros.pilot.node:policy_node",
+            "controller_server = cedrnav_ros.pilot.node:controller_server",
+            "kobuki_bridge = cedrnav_ros.bridges.kobuki:main",
+            "go2_bridge = cedrnav_ros.bridges.go2:main",
+            "k1_bridge = cedrnav_ros.bridges.k1:main",
+            "twist_bridge = cedrnav_ros.bridges.twist:main",
+            "simulator = cedrnav_ros.sim.node:main",
+        ]
+    },
+)

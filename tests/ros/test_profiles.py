@@ -1,0 +1,150 @@
+"""Each profile in closed loop with its simulated robot."""
+
+import json
+import math
+import signal
+import subprocess
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+from action_msgs.msg import GoalStatus
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Twist
+from kobuki_ros_interfaces.msg import BumperEvent
+from sensor_msgs.msg import LaserScan, PointCloud2
+from stack import FIRST_START_S, Stack, pose
+from std_msgs.msg import UInt32
+from unitree_api.msg import Request
+from visualization_msgs.msg import MarkerArray
+
+from cedrnav_core import load_robot
+from cedrnav_core.geometry.planar import to_local
+from cedrnav_msgs.action import Drive
+from cedrnav_ros.pilot.holds import LATCHED
+from cedrnav_ros.sim.node import task_for
+
+FRAMES = {"go2": "odom_level"}
+
+
+def simulated_goal(robot, profile):
+    task = task_for(load_robot(robot), "robots", 0)
+    return pose(*to_local(task.start, *task.goal), frame=FRAMES.get(profile, "odom"))
+
+
+def test_colcon_finds_exactly_the_three_packages():
+    listed = subprocess.check_output(
+        ["colcon", "--log-base", "/dev/null", "list", "--names-only"],
+        cwd=Path(__file__).parents[2],
+        text=True,
+    )
+    assert listed.split() == ["cedrnav_core", "cedrnav_msgs", "cedrnav_ros"]
+
+
+@pytest.mark.parametrize(
+    ("profile", "robot", "arguments"),
+    [
+        ("turtlebot2", "turtlebot2_c2", {"robot": "C2"}),
+        ("go2", "go2", {}),
+        ("k1", "k1", {}),
+        (
+            "generic",
+            "go2_cargo",
+            {"robot": "go2_cargo", "stamped_cmd_vel": "true", "use_sim_time": "true"},
+        ),
+    ],
+)
+def test_a_profile_drives_through_clutter_and_shows_itself(profile, robot, arguments):
+    with Stack(stamped="stamped_cmd_vel" in arguments) as stack:
+        stack.launch(profile, sim="true", **arguments)
+        contacts = stack.record(UInt32, "simulator/contacts", LATCHED)
+        clouds, scans = (
+            stack.record(PointCloud2, "cedrnav/points"),
+            stack.record(LaserScan, "cedrnav/scan"),
+        )
+        markers, diagnostics = (
+            stack.record(MarkerArray, "cedrnav/markers"),
+            stack.record(DiagnosticArray, "/diagnostics"),
+        )
+        assert stack.until("idle", timeout_s=FIRST_START_S).policy == robot
+        feedback = []
+        outcome = stack.finish(
+            stack.send(Drive.Goal(poses=[simulated_goal(robot, profile)]), feedback=feedback)
+        )
+        assert (outcome.status, outcome.result.state) == (GoalStatus.STATUS_SUCCEEDED, "arrived")
+        assert (
+            feedback[0].status.distance_remaining > 3 > 0.3 > feedback[-1].status.distance_remaining
+        )
+        assert [message.data for message in contacts] == [0]
+        assert clouds[-1].width > 100 and np.isfinite(scans[-1].ranges).sum() > 90 and diagnostics
+        assert {m.ns for each in markers for m in each.markers} >= {
+            "footprint",
+            "sub_goal",
+            "mixture",
+        }
+        assert "torch" not in Path(f"/proc/{stack.processes['policy_node'].pid}/maps").read_text()
+
+
+def test_the_go2_bridge_stops_the_robot_when_the_policy_node_is_killed(stack):
+    stack.launch("go2", sim="true")
+    requests = stack.record(Request, "api/sport/request")
+    stack.until("idle", timeout_s=FIRST_START_S)
+    stack.send(Drive.Goal(poses=[simulated_goal("go2", "go2")]))
+    stack.wait(lambda: requests and requests[-1].header.identity.api_id == 1008)
+    assert set(json.loads(requests[-1].parameter)) == {"x", "y", "z"}
+    stack.processes["policy_node"].kill()
+    stack.wait(lambda: [request.header.identity.api_id for request in requests[-3:]] == [1003] * 3)
+
+
+@pytest.mark.parametrize("ending", ["silence", "nan", "signal"])
+def test_a_bridge_sends_explicit_stops(stack, ending):
+    bridge = stack.start("kobuki_bridge", {"command_timeout": 0.2 if ending == "silence" else 2})
+    sent, forwards = stack.record(Twist, "commands/velocity"), Twist()
+    publisher, forwards.linear.x = stack.node.create_publisher(Twist, "cmd_vel", 1), 0.3
+    stack.wait(lambda: publisher.publish(forwards) or sent)
+    if ending == "nan":
+        forwards.angular.z = math.nan
+        publisher.publish(forwards)
+    elif ending == "signal":
+        bridge.send_signal(signal.SIGTERM)
+    stack.wait(lambda: sent[-1] == Twist())
+    assert ("no cmd_vel" in stack.log()) == (ending == "silence")
+    assert all(math.isfinite(twist.angular.z) for twist in sent)
+
+
+def test_a_kobuki_bumper_holds_the_robot(stack, on_blocks):
+    on_blocks()
+    stack.start("kobuki_bridge", {})
+    stack.set_off()
+    stack.publish("events/bumper", BumperEvent(bumper=1, state=BumperEvent.PRESSED))
+    stack.until("paused", "bumper")
+
+
+@pytest.mark.skipif(not find_spec("ros2launch"), reason="needs ros2 launch")
+@pytest.mark.parametrize(
+    ("profile", "robot"),
+    [("turtlebot2", "turtlebot2"), ("go2", "go2"), ("k1", "k1"), ("generic", "jackal")],
+)
+def test_ros2_launch_and_a_clicked_goal(stack, profile, robot):
+    arguments = [
+        "sim:=true",
+        f"namespace:={stack.namespace}",
+        *([f"robot:={robot}"] * (profile == "generic")),
+    ]
+    launch = stack.spawn(
+        "launch", ["ros2", "launch", "-n", "cedrnav_ros", f"{profile}.launch.py", *arguments]
+    )
+    stack.until("idle", timeout_s=FIRST_START_S)
+    stack.publish("goal_pose", simulated_goal(robot, profile))
+    stack.until("arrived", timeout_s=120)
+    launch.send_signal(signal.SIGINT)
+    assert launch.wait(30) == 0 and stack.log().count("finished cleanly") == 3
+
+
+@pytest.mark.skipif(not find_spec("ros2run"), reason="needs ros2 run")
+def test_ros2_run():
+    done = subprocess.run(
+        ["ros2", "run", "cedrnav_ros", "policy_node"], capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 2 and "parameter robot" in done.stderr
