@@ -131,7 +131,7 @@ def test_it_only_creeps_within_half_a_metre_of_a_walker(start, velocity):
         local = to_local(drive.simulation.pose, *centre(drive.simulation.t).tolist())
         gap_m = gap_to_point(body.footprint.shape(), *local) - 0.25
         nearest_m = min(nearest_m, gap_m)
-        assert gap_m > 0.5 or drive.simulation.velocity[0] <= 0.151
+        assert gap_m > 0.5 or drive.simulation.velocity[0] <= 0.201
         assert gap_m > 0 or drive.simulation.velocity == (0, 0)
         if gap_m <= 0:
             break

@@ -19,7 +19,8 @@ NO_WALKERS = np.empty((0, 7))
 @kernel
 def walk(walkers: Array, footprint: Footprint, pose: Pose, duration_s: float) -> None:
     for walker in walkers:
-        if length(walker[2] - walker[0], walker[3] - walker[1]) < 0.3:
+        end_is_taken = _gap(footprint, pose, walker[2], walker[3]) < _LAST_MOMENT_M
+        if length(walker[2] - walker[0], walker[3] - walker[1]) < (1.5 if end_is_taken else 0.3):
             walker[2], walker[3], walker[4], walker[5] = walker[4], walker[5], walker[2], walker[3]
         heading = math.atan2(walker[3] - walker[1], walker[2] - walker[0])
         stride_m, gap_m = walker[6] * duration_s, _gap(footprint, pose, walker[0], walker[1])

@@ -73,7 +73,7 @@ class Guide:
                 return Advice(command=command)
             self._manoeuvre, unfinished = None, command is not None
 
-        lanes_m = oncoming_lanes(movers, pose[:2])
+        lanes_m = oncoming_lanes(movers, pose[:2], (goal.x, goal.y))
         stretch = self._routes.ahead(state.now_s, pose[:2], (goal.x, goal.y), static_m, lanes_m)
         if stretch is None:
             return self._without_a_way(state, surroundings)

@@ -24,18 +24,25 @@ _STRIP_M = 0.02
 _PER_RETURN_BEYOND = 0.5
 _PER_SECOND_OF_MISSES = 0.5
 _X, _Y, _Z, _SEEN_S, _STANDING, _GONE = range(6)
-_MOVING, _UNCONFIRMED, _CONFIRMED = -1.0, 0.0, 1.0  # values of _STANDING
+# _STANDING counts how often a point was seen again in the same place.
+_MOVING, _UNCONFIRMED, _CONFIRMED, _CERTAIN = -1.0, 0.0, 1.0, 10.0
+_CONFIRMED_AMONG_PEOPLE = 6.0  # the side of a walker can stay put for a few scans
 
 
 class ObstacleMemory:
     def __init__(self) -> None:
         self._last_s: dict[str, float] = {}
+        self._least_static = _UNCONFIRMED
         self._store(np.empty((0, 6)))
 
-    def update(self, view: View, is_static: Array, held_within_m: float) -> None:
+    def update(
+        self, view: View, is_static: Array, held_within_m: float, among_people: bool = False
+    ) -> None:
         """Nothing confirmed expires within `held_within_m`, where it may not be seen again."""
         span_s = min(view.taken_s - self._last_s.get(view.sensor, -math.inf), 0.2)
         self._last_s[view.sensor] = view.taken_s
+        self._least_static = _CONFIRMED_AMONG_PEOPLE if among_people else _UNCONFIRMED
+        lasting = (max(self._least_static, _CONFIRMED), held_within_m)
         self._store(
             _merge(
                 self._rows,
@@ -44,7 +51,7 @@ class ObstacleMemory:
                 view.pose,
                 view.taken_s,
                 max(span_s, 0.0),
-                held_within_m,
+                *lasting,
             )
         )
 
@@ -54,16 +61,16 @@ class ObstacleMemory:
 
     def _store(self, rows: Array) -> None:
         self._rows = rows
-        self.points_m, self.static_m = _positions(rows)
+        self.points_m, self.static_m = _positions(rows, self._least_static)
 
 
 @kernel
-def _positions(rows: Array) -> tuple[Array, Array]:
-    """Of all points, and of those that did not belong to a mover."""
+def _positions(rows: Array, least_static: float) -> tuple[Array, Array]:
+    """Of all points, and of those that count as standing still."""
     all_m, static_m, count = np.empty((len(rows), 2)), np.empty((len(rows) + 1, 2)), 0
     for i in range(len(rows)):
         all_m[i, 0], all_m[i, 1] = static_m[count, 0], static_m[count, 1] = rows[i, _X], rows[i, _Y]
-        count += rows[i, _STANDING] != _MOVING
+        count += rows[i, _STANDING] >= least_static
     return all_m, static_m[:count]
 
 
@@ -75,12 +82,23 @@ def _merge(
     pose: Pose,
     now_s: float,
     span_s: float,
+    confirmed: float,
     held_within_m: float,
 ) -> Array:
-    """The sweep's points, then the old ones that it neither replaces nor shows to be gone."""
+    """The sweep's points, then the old ones that it neither replaces nor shows to be gone.
+
+    A mover replaces nothing that stood still, since the tracker may be mistaken about it.
+    """
     rows, taken = np.empty((len(old) + len(sweep.points_m), 6)), np.zeros(1 << 14, np.int32)
     rays = _add_fresh(rows, taken, sweep, is_static, pose, now_s)
     count, predecessors = len(rays), np.full(RAYS, -math.inf)
+    is_mover = np.zeros(RAYS, np.bool_)
+    for i in np.flatnonzero(~is_static):
+        is_mover[
+            ray_of(
+                sweep.points_m[i, 0] - sweep.origin_m[0], sweep.points_m[i, 1] - sweep.origin_m[1]
+            )
+        ] = True
     local_m = points_to_local(pose, old)
     for i in range(len(old)):
         x, y, standing, gone = local_m[i, 0], local_m[i, 1], old[i, _STANDING], old[i, _GONE]
@@ -93,11 +111,11 @@ def _merge(
             elif ray >= 0 and sweep.answered[ray]:
                 from_sensor_m = length(x - sweep.origin_m[0], y - sweep.origin_m[1])
                 successor = _successor(sweep, ray, from_sensor_m, tolerance_m)
-                if successor >= 0:
+                if successor >= 0 and not (is_mover[successor] and standing >= _CONFIRMED):
                     predecessors[successor] = max(predecessors[successor], standing)
                     continue
-        kept_for_s = KEPT_FOR_S if standing == _CONFIRMED else UNCONFIRMED_KEPT_FOR_S
-        is_held = standing == _CONFIRMED and range_m < held_within_m
+        kept_for_s = KEPT_FOR_S if standing >= confirmed else UNCONFIRMED_KEPT_FOR_S
+        is_held = standing >= confirmed and range_m < held_within_m
         if (
             gone > 0.999
             or range_m > KEPT_WITHIN_M
@@ -108,6 +126,8 @@ def _merge(
             rows[count, column] = old[i, column]
         rows[count, _GONE] = gone
         twin = _claim(taken, rows, count) if range_m < _ADDED_WITHIN_M else -1
+        if twin >= 0 and rows[twin, _STANDING] == _MOVING and standing >= _CONFIRMED:
+            twin = -1
         if twin >= 0:
             _confirm(rows, twin, standing)
             rows[twin, _Z] = DROP_Z_M if old[i, _Z] == DROP_Z_M else rows[twin, _Z]
@@ -144,11 +164,8 @@ def _add_fresh(
 
 @kernel
 def _confirm(rows: Array, row: int, standing_before: float) -> None:
-    """What stood here before and still does is no mover, whatever the tracker thinks."""
-    if standing_before == _CONFIRMED or (
-        standing_before >= _MOVING and rows[row, _STANDING] != _MOVING
-    ):
-        rows[row, _STANDING], rows[row, _GONE] = _CONFIRMED, 0.0
+    if standing_before >= _MOVING and rows[row, _STANDING] != _MOVING:
+        rows[row, _STANDING] = min(max(standing_before + 1, rows[row, _STANDING]), _CERTAIN)
 
 
 @kernel

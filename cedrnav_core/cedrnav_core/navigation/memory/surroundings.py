@@ -40,7 +40,12 @@ class Surroundings:
             if self._tracker:
                 is_static = self._tracker.update(view)
                 if self._memory:
-                    self._memory.update(view, is_static, max(radius_m, blind_m) + 0.5)
+                    self._memory.update(
+                        view,
+                        is_static,
+                        max(radius_m, blind_m) + 0.5,
+                        self.expects_people(view.taken_s),
+                    )
         parts = [points_to_outer(view.pose, view.sweep.points_m) for view in latest.values()]
         parts += [self._memory.points_m] if self._memory else []
         self.obstacles_m = parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -10,10 +10,10 @@ from cedrnav_core.geometry.planar import Pose, Twist, length, to_local
 from cedrnav_core.support.compiled import Array, kernel
 
 MOVER_CLEARANCE_M = 0.5
-CREEP_M_PER_S = 0.15
+CREEP_M_PER_S = 0.2
 BRAKING_SHARE = 0.5  # of the stated deceleration; the rest is in reserve
 _CREEP_CLEARANCE_M = 0.2
-_MOVER_SWERVE_M_PER_S = 0.25
+_MOVER_SWERVE_M_PER_S = 0.15
 _SLICE_S = 0.05
 _MAX_SLICES = 400
 

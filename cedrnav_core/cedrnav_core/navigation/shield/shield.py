@@ -19,7 +19,7 @@ from cedrnav_core.support.compiled import Array
 MARGIN_M = 0.03
 TIGHT_MARGIN_M = 0.017  # in planned manoeuvres, which are slow
 _CLOSE_CALLS_KEPT_S = 1.0
-_BLIND_SWING_M_PER_S = 0.3
+_BLIND_SWING_M_PER_S = 0.4
 _BLIND_STOP_M = 0.25
 
 
