@@ -1,13 +1,14 @@
 """Success and contact in every suite, as rows of a Markdown table."""
 
 import math
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import tyro
 
-from cedrnav_core import Navigator, Robot, load_robot
+from cedrnav_core import InputError, Navigator, Robot, load_robot
 from cedrnav_core.demos.builtin import builtin_demonstrations
 from cedrnav_core.demos.recast import recast
 from cedrnav_core.evaluation.metrics import summarise
@@ -66,7 +67,11 @@ def row(
     for policy in policies:
         navigator = Navigator(policy.robot, policy, *DRIVERS[driver])
         for world in worlds:
-            results = run_suite(navigator, open_suite(world, policy.robot, episodes))
+            try:
+                results = run_suite(navigator, open_suite(world, policy.robot, episodes))
+            except InputError as error:  # a map too small for the body
+                print(f"{policy.robot.name}: {error}", file=sys.stderr)
+                continue
             summaries.append(summarise(results, policy.robot))
 
     def mean(name: str) -> float:
@@ -100,6 +105,7 @@ def main(barn: Path, maps: Path) -> None:
         trained(load_robot(path)) for path in sorted(Path(__file__).parent.glob("robots/*.yaml"))
     ]
     table_iv = [MixturePolicy.load(name) for name in TABLE_IV]
+    row("Floor plans", table_iv, sorted(map(str, maps.glob("*/map.yaml"))), 12)
     for driver in DRIVERS:
         row("BARN", [MixturePolicy.load("jackal")], [str(barn)], 300, driver)
     for world in ("clutter", "traps"):
@@ -114,7 +120,6 @@ def main(barn: Path, maps: Path) -> None:
     for world in ("doors", "detours", "squeezes", "sealed", "people", "head_on"):
         row(f"`{world}`", table_iv, [world], 100)
     row("`heights`, Go2 and K1", table_iv[4:], ["heights"], 100)
-    row("Floor plans", table_iv, sorted(map(str, maps.glob("*/map.yaml"))), 10)
     row("`aisles`", table_iv, ["aisles"], 100)
 
 
