@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import signal
 import sys
@@ -22,6 +23,8 @@ _COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a robot's name, in an ASCII locale
     logging.basicConfig(format="%(message)s")
     logging.getLogger("cedrnav_core").setLevel(logging.INFO)
     # Collecting garbage while torch is imported, and again on the way out, takes most of a second.

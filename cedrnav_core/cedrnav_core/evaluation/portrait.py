@@ -24,7 +24,7 @@ def draw_robot(robot: Robot, path: Path) -> None:
     footprint = robot.footprint.shape()
     front, rear, left, right = extents(footprint)
     reach_m = 1.8 * max(footprint.turning_radius_m, *(math.hypot(s.x, s.y) for s in robot.sensors))
-    figure = Figure(figsize=(6.5, 7.2), layout="constrained")
+    figure = Figure(figsize=(6.5, 7.8), layout="constrained")
     axes = figure.subplots()
     # Seen from above, facing up the page: x runs up, and y to the left.
     axes.set(xlim=(reach_m, -reach_m), ylim=(-reach_m, reach_m), aspect="equal")

@@ -84,6 +84,7 @@ def read_yaml(path: Path, model: type[Model]) -> Model:
 def parse_yaml(content: bytes) -> Any:
     if len(content) > MAX_BYTES:
         raise ValueError(f"larger than {MAX_BYTES // 1024} KiB; check that it is the right file")
+    content = content.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from a web page
     try:
         _check_structure(content)
         with warnings.catch_warnings():
@@ -105,6 +106,8 @@ def describe(error: ValidationError) -> str:
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"])
     if first["type"] == "missing":
         problem = "is missing; add it"
+    elif first["input"] is None and field:
+        problem = "is empty; give it a value"
     elif first["type"] == "value_error":
         problem = str(first["ctx"]["error"])
     else:
