@@ -114,3 +114,15 @@ def test_it_drives_on_through_odd_ranges_and_past_its_own_posts():
         }
 
     assert Drive(navigator_for(robot())).run((0, 2), 10, edit=spoilt).status == "arrived"
+
+
+@pytest.mark.parametrize("fov_deg", [360, 270])
+def test_it_leaves_a_post_that_stands_inside_its_turning_circle(fov_deg):
+    body = robot(
+        footprint={"front": 0.3, "rear": 0.3, "left": 0.2, "right": 0.2},
+        sensors=[{"fov_deg": fov_deg}],
+    )
+    assert (
+        Drive(navigator_for(body), room(box(-0.01, 0.28, 0.01, 0.3))).run((0, 2), 30).status
+        == "arrived"
+    )

@@ -76,7 +76,7 @@ def test_only_footprint_and_speeds_are_required(load):
         (CLEAN + "kinematics: ackermann", "'ackermann' is not supported.*turning radius"),
         (CLEAN + "sensors: [{yaw: 180}]", r"sensors\[0\].yaw.*radians"),
         (CLEAN + "sensors: [{fov_deg: 4.71}]", "not radians"),
-        (CLEAN + "sensors: [{type: cloud}]", "needs z"),
+        (CLEAN + "sensors: [{type: depth, fov_deg: 360}]", "at most 170"),
         (CLEAN + "sensors: [{name: a}, {name: a}]", "share a name"),
         (CLEAN + "name: again", "line 4.*duplicate"),
         (CLEAN + "Name: again", "given twice"),

@@ -188,3 +188,12 @@ def test_a_tilted_laser_does_not_see_the_floor():
     to_floor_m[100] = 0.8
     points_m = points_of(robot(), Scan(to_floor_m, -1.0, 0.01, mount=mount))
     assert points_m.tolist() == [pytest.approx([0.8 * math.cos(0.2), 0])]
+
+
+@pytest.mark.parametrize("kind", ["cloud", "depth"])
+def test_a_3d_sensor_of_unstated_height_sees_walls_as_a_laser_would(kind):
+    actual = robot(sensors=[{"type": kind, "z": 0.3}])
+    readings = Simulation(room(half_m=2.0), actual, ORIGIN, np.random.default_rng(0)).sense()
+    points_m = points_of(robot(sensors=[{"type": kind}]), readings)
+    assert len(points_m) > 50
+    assert np.abs(points_m).max(axis=1) == pytest.approx(2, abs=0.03)

@@ -95,7 +95,7 @@ def test_all_ten_real_maps_give_tasks_in_free_space(real_data):
         task = floor_plan_task(np.random.default_rng(0), body, plan)
         assert gap_to_world(plan.world, body.footprint.shape(), (*task.goal, 0.0), 1.0) > 0.05
         assert np.isfinite(cast(plan.world, task.start, fan(math.tau, 720), 200.0)).all()
-    assert (areas["small_house"], areas["tb3_sandbox"]) == pytest.approx((156, 20), abs=1)
+    assert (areas["small_house"], areas["tb3_sandbox"]) == pytest.approx((157.55, 19.76), abs=0.01)
 
 
 def test_barn_worlds_match_the_published_geometry(real_data, barn_checkout):

@@ -1,6 +1,6 @@
 """One entry under `sensors` in a robot YAML."""
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -11,6 +11,7 @@ from cedrnav_core.support.compiled import Array
 from cedrnav_core.support.yaml_file import Count, Number, Section, fold_case
 
 MAX_BEAMS = 100_000
+_CAMERA_FOV_DEG = 70.0
 
 Angle = Annotated[Number, between(-6.3, 6.3, "rad", DEGREES)]
 Elevation = Annotated[Number, between(-80, 80, "degrees")]
@@ -53,6 +54,19 @@ class Sensor(Section):
     def mount(self) -> Mount:
         return Mount(self.x, self.y, self.z, self.roll, self.pitch, self.yaw)
 
+    @classmethod
+    def _expand_shorthand(cls, given: Any) -> Any:
+        """A camera does not see all round."""
+        keys = (
+            {fold_case(key): value for key, value in given.items()}
+            if isinstance(given, dict)
+            else {}
+        )
+        is_camera = fold_case(keys.get("type")) == "depth"
+        return (
+            {**given, "fov_deg": _CAMERA_FOV_DEG} if is_camera and "fov_deg" not in keys else given
+        )
+
     @model_validator(mode="after")
     def _check_ranges(self) -> "Sensor":
         if self.range_min >= self.range_max:
@@ -60,9 +74,5 @@ class Sensor(Section):
         if self.elevation_deg and self.elevation_deg[1] - self.elevation_deg[0] < 1:
             raise ValueError("elevation_deg must rise by a degree or more; give [lowest, highest]")
         if self.type == "depth" and (self.fov_deg > 170 or self.beams > 4096):
-            raise ValueError(
-                "a depth camera needs its fov_deg (up to 170) and columns as beams (up to 4096)"
-            )
-        if self.type != "laser" and self.z <= 0:
-            raise ValueError(f"a {self.type} sensor needs z, its height above the floor; add it")
+            raise ValueError("a depth camera has at most 170 fov_deg and 4096 beams; correct them")
         return self

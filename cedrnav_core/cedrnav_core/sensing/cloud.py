@@ -16,6 +16,7 @@ from cedrnav_core.support.compiled import Array, floats, kernel
 MAX_POINTS = 4_000_000
 _LEAST_DROP_M = 0.06
 _DROP_RANGE_M = 5.0
+_LEVEL_WITH_SENSOR_M = 0.05
 _SURFACE_DEPTH_M = 0.04
 _SURFACE_SMEAR_M = 0.012
 
@@ -38,6 +39,8 @@ def cloud_sweep(
     placed_m = _place(points_m, floats(mount.rotation()), origin_m, sensor.range_min)
     if len(placed_m) == 0:
         raise Untrusted("cannot see: no point is valid")
+    if mount.z <= 0:  # with no height given, the floor cannot be told from what stands on it
+        heights_m = (-_LEVEL_WITH_SENSOR_M, heights_m[1])
     fields = _flatten(placed_m, origin_m, footprint, heights_m, sensor.range_max)
     # Open space gives no returns above the floor, yet it was looked at. Views are lower at their
     # sides, so only half of the top counts.
@@ -129,7 +132,7 @@ def _flatten(
 @kernel
 def _polar(points_m: Array, origin_m: Vector) -> tuple[Array, Array, Array, Array, float]:
     """Each point's ray, range, height above the fitted floor and slope; and the fit's doubt."""
-    along_x, along_y, doubt = fit_floor(points_m)
+    along_x, along_y, doubt = fit_floor(points_m) if origin_m[2] > 0 else (0.0, 0.0, 0.0)
     rays, ranges_m = np.empty(len(points_m), np.int32), np.empty(len(points_m), np.float32)
     heights_m, slopes = np.empty_like(ranges_m), np.empty_like(ranges_m)
     flat = points_m.ravel()
