@@ -15,6 +15,7 @@ from cedrnav_core.evaluation.metrics import summarise
 from cedrnav_core.evaluation.run import run_suite
 from cedrnav_core.evaluation.suites import open_suite
 from cedrnav_core.policy.mixture import MixturePolicy
+from cedrnav_core.training.dataset import Lesson
 from cedrnav_core.training.recipe import RECIPES
 from cedrnav_core.training.train import train
 
@@ -32,7 +33,7 @@ DRIVERS = {"bare": (False, False), "+ shield": (True, False), "whole": (True, Tr
 
 def trained(robot: Robot) -> MixturePolicy:
     recipe = RECIPES["default"]
-    return train(recast(builtin_demonstrations(), robot, recipe.recasting), recipe)
+    return train([Lesson(recast(builtin_demonstrations(), robot, recipe.recasting))], recipe)
 
 
 def random_robot(index: int, length_m: float) -> Robot:

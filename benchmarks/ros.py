@@ -15,6 +15,7 @@ from stack import FIRST_START_S, Bench, Stack, pose
 from std_msgs.msg import UInt32
 
 from cedrnav_core import load_robot
+from cedrnav_core.geometry.grid import sample
 from cedrnav_core.geometry.planar import to_local
 from cedrnav_core.sim.free_space import clearance_grid
 from cedrnav_core.sim.tasks import SPARE_M, task_from
@@ -41,7 +42,7 @@ def tour(profile: str) -> str:
     """Goals in turn round one room, each at least 2 m from the last, with a final heading."""
     robot = load_robot(profile)
     task, rng = task_for(robot, "robots", 0), np.random.default_rng(0)
-    radius_m = robot.footprint.shape().turning_radius_m + SPARE_M + 0.1
+    radius_m = robot.footprint.shape().turning_radius_m + SPARE_M / 2
     clearance = clearance_grid(task.world, *bounds(task.world.shapes), 0.05, 2 * radius_m)
     with Stack() as stack:
         stack.launch(profile, sim="true")
@@ -52,9 +53,9 @@ def tour(profile: str) -> str:
         for _ in range(GOALS):
             legs = (
                 task_from(rng, task.world, clearance, radius_m, np.array(place), 2.0, 6.0)
-                for _ in range(9)
+                for _ in range(999)
             )
-            place = next(filter(None, legs)).goal
+            place = next(leg.goal for leg in legs if sample(clearance, *leg.goal) > radius_m + 0.2)
             goal = pose(
                 *to_local(task.start, *place),
                 rng.uniform(-math.pi, math.pi),

@@ -21,6 +21,7 @@ setup(
             "go2_bridge = cedrnav_ros.bridges.go2:main",
             "k1_bridge = cedrnav_ros.bridges.k1:main",
             "twist_bridge = cedrnav_ros.bridges.twist:main",
+            "recast_bag = cedrnav_core.cli.main:recast_bag",
             "simulator = cedrnav_ros.sim.node:main",
         ]
     },

@@ -21,6 +21,7 @@ LAYERS = [
     "navigation",
     "sim",
     "demos",
+    "recordings",
     "training",
     "evaluation",
     "cli",

@@ -41,7 +41,7 @@ def refusal(capsys, *arguments):
 
 
 def test_a_new_policy_drives_all_300_barn_worlds(demonstrations, barn_checkout):
-    assert run("train", "jackal", "-o", "p.safetensors")["admitted_episodes"] > 11_000
+    assert run("train", "jackal", "-o", "p.safetensors")["sources"][0]["admitted_episodes"] > 11_000
     bare = run("eval", "p.safetensors", "--world", barn_checkout, "--bare")
     assert bare["episodes"] == 300 and bare["success_rate"] >= 0.97 and bare["score"] >= 0.475
     whole = run("eval", "p.safetensors", "--world", barn_checkout, "--report", "r.html")
@@ -62,6 +62,8 @@ def test_own_demonstrations_through_the_papers_recipe():
     )
     report = run("recast", "jackal", "--demos", "d")
     assert sum(row["episodes"] for row in report["scales"]) == report["admitted_episodes"] > 1000
+    held_out = run("train", "jackal", "--demos", "d", "--updates", 300)["held_out"]
+    assert (np.array(held_out["error"]) < 0.7 * np.array(held_out["constant_error"])).all()
     run("train", "turtlebot2", "--demos", "d", "--recipe", "paper", "--updates", 20, "-o", "p")
     with safe_open("p", "numpy") as file:
         header = json.loads(file.metadata()["cedrnav"])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cedrnav_core import InputError, load_robot
 from cedrnav_core.demos.collect import collect
-from cedrnav_core.demos.recast import RecastRules, recast
+from cedrnav_core.demos.recast import RecastRules, recast, require_enough
 from cedrnav_core.demos.scaling import pace_for, scale_steps
 from cedrnav_core.demos.store import Demonstrations, Steps, write_demonstrations
 from cedrnav_core.demos.validity import admitted_scales, reference_scale
@@ -132,11 +132,15 @@ def test_no_recast_point_is_inside_the_target(few_demonstrations, name):
 
 def test_too_few_episodes_says_what_to_change(few_demonstrations):
     with pytest.raises(InputError, match="give more demonstrations"):
-        recast(few_demonstrations, robot(), RecastRules()).require_enough()
+        require_enough([recast(few_demonstrations, robot(), RecastRules())])
     with pytest.raises(InputError, match=r"only 0 of 150.*--recipe default"):
-        recast(
-            few_demonstrations, robot(footprint={"radius": 2.5}), RECIPES["paper"].recasting
-        ).require_enough()
+        require_enough(
+            [
+                recast(
+                    few_demonstrations, robot(footprint={"radius": 2.5}), RECIPES["paper"].recasting
+                )
+            ]
+        )
 
 
 def test_demonstrations_are_repeatable_and_survive_their_file(few_demonstrations, monkeypatch):

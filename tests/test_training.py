@@ -14,7 +14,7 @@ from cedrnav_core.evaluation.run import run_suite
 from cedrnav_core.evaluation.suites import open_suite
 from cedrnav_core.geometry.polar import BEARINGS_RAD
 from cedrnav_core.policy.mixture import MixturePolicy, sharpened_mean
-from cedrnav_core.training.dataset import build_dataset, visible_ranges
+from cedrnav_core.training.dataset import Lesson, build_dataset, visible_ranges
 from cedrnav_core.training.fit import fit
 from cedrnav_core.training.network import negative_log_likelihood
 from cedrnav_core.training.recipe import POINT_ENCODER, RECIPES
@@ -24,7 +24,11 @@ DEFAULT, PAPER = RECIPES["default"], RECIPES["paper"]
 
 
 def dataset_for(demonstrations, recipe):
-    return build_dataset(recast(demonstrations, load_robot("jackal"), recipe.recasting), recipe)
+    return build_dataset(
+        [Lesson(recast(demonstrations, load_robot("jackal"), recipe.recasting))],
+        recipe,
+        recipe.max_pairs,
+    )
 
 
 @given(seeds, st.integers(1, 8))
@@ -103,7 +107,7 @@ def test_training_hides_what_the_sensors_cannot_see():
 def test_a_new_lopsided_body_gets_a_policy_that_drives_bare(demonstrations):
     corners = [[0.6, 0.1], [0.3, 0.4], [-0.3, 0.4], [-0.3, -0.2], [0.6, -0.2]]
     body = robot(footprint=corners, sensors=[{"x": 0.2, "yaw": 3.0, "beams": 400}])
-    policy = train(recast(demonstrations, body, DEFAULT.recasting), DEFAULT)
+    policy = train([Lesson(recast(demonstrations, body, DEFAULT.recasting))], DEFAULT)
     navigator = Navigator(body, policy, shield=False, memory=False)
     summary = summarise(run_suite(navigator, open_suite("clutter", body, 200), jobs=1), body)
     assert summary["success_rate"] >= 0.95

@@ -1,4 +1,4 @@
-"""Poses and times in messages, as numbers."""
+"""Poses as matrices and as messages."""
 
 import math
 from typing import Any
@@ -7,21 +7,8 @@ import numpy as np
 from geometry_msgs.msg import Pose, Quaternion, TransformStamped
 
 from cedrnav_core.embodiment.sensor import Mount
-from cedrnav_core.geometry.rotation import angles_of, rotation_of_quaternion
+from cedrnav_core.sensing.messages import mount_of
 from cedrnav_core.support.compiled import Array
-
-
-def seconds(stamp: Any) -> float:
-    return float(stamp.sec + stamp.nanosec * 1e-9)
-
-
-def matrix_of(position: Any, orientation: Quaternion) -> Array:
-    """A 4 × 4 transform. An all-zero quaternion, as people type goals, counts as no rotation."""
-    q = np.array([orientation.x, orientation.y, orientation.z, orientation.w])
-    matrix = np.eye(4)
-    matrix[:3, :3] = rotation_of_quaternion(*q) if q.any() else np.eye(3)
-    matrix[:3, 3] = position.x, position.y, position.z
-    return matrix
 
 
 def matrix_of_mount(mount: Mount) -> Array:
@@ -32,10 +19,6 @@ def matrix_of_mount(mount: Mount) -> Array:
 
 def matrix_of_pose(x: float, y: float, yaw: float) -> Array:
     return matrix_of_mount(Mount(x, y, yaw=yaw))
-
-
-def mount_of(matrix: Array) -> Mount:
-    return Mount._make([*matrix[:3, 3].tolist(), *angles_of(matrix[:3, :3])])
 
 
 def pose_message(matrix: Array) -> Pose:

@@ -14,8 +14,8 @@ from stack import FIRST_START_S, Bench, Stack, pose
 from std_srvs.srv import Trigger
 
 from cedrnav_core import Mount
+from cedrnav_core.sensing.messages import cloud_of
 from cedrnav_msgs.action import Drive
-from cedrnav_ros.readings import cloud_of
 from cedrnav_ros.spatial import matrix_of_mount, matrix_of_pose, transform_message
 
 needs_tf = pytest.mark.skipif(not find_spec("tf2_ros"), reason="needs tf2_ros")

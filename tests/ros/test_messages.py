@@ -15,10 +15,10 @@ from rosbags.rosbag2 import Reader
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2, PointField
 from stack import FIRST_START_S, pose, stamp
 
+from cedrnav_core.sensing import messages
+from cedrnav_core.sensing.messages import seconds
 from cedrnav_core.sensing.readings import Untrusted
 from cedrnav_msgs.action import Drive
-from cedrnav_ros import readings
-from cedrnav_ros.spatial import seconds
 
 POINTS = np.random.default_rng(0).normal(size=(6, 3)).astype(np.float32)
 
@@ -32,7 +32,7 @@ def test_livox_bytes_read_as_rclpy_wrote_them(frame, count):
     ]
     message = CustomMsg(timebase=2**60, point_num=count, lidar_id=192, points=points)
     message.header.frame_id, message.header.stamp = frame, stamp(12.5)
-    cloud = readings.livox_cloud_of(serialize_message(message))
+    cloud = messages.livox_cloud_of(serialize_message(message))
     assert cloud.stamp == 12.5 and np.array_equal(cloud.points, POINTS[:count])
 
 
@@ -56,7 +56,7 @@ def test_a_padded_cloud_of_any_layout(dtype, datatype):
         is_bigendian=dtype[0] == ">",
         data=array("B", rows.tobytes()),
     )
-    assert np.array_equal(readings.cloud_of(message).points, POINTS)
+    assert np.array_equal(messages.cloud_of(message).points, POINTS)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_padded_and_scaled_depth_image(encoding, dtype):
         data=array("B", rows.tobytes()),
     )
     info = CameraInfo(height=6, width=8, k=[10.0, 0.0, 4.0, 0.0, 12.0, 3.0, 0.0, 0.0, 1.0])
-    depth = readings.depth_of(image, info)
+    depth = messages.depth_of(image, info)
     assert np.array_equal(depth.image, pixels) and (depth.fx, depth.fy, depth.cx, depth.cy) == (
         5,
         6,
@@ -83,7 +83,7 @@ def test_a_padded_and_scaled_depth_image(encoding, dtype):
     )
     image.encoding = "rgb8"
     with pytest.raises(Untrusted, match="16UC1, mono16, 32FC1"):
-        readings.depth_of(image, info)
+        messages.depth_of(image, info)
 
 
 def test_a_real_drive_replayed_through_the_node(stack):

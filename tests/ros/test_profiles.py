@@ -14,7 +14,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist
 from kobuki_ros_interfaces.msg import BumperEvent
 from sensor_msgs.msg import LaserScan, PointCloud2
-from stack import FIRST_START_S, Stack, pose
+from stack import FIRST_START_S, PROGRAMS, Stack, pose
 from std_msgs.msg import UInt32
 from unitree_api.msg import Request
 from visualization_msgs.msg import MarkerArray
@@ -148,3 +148,13 @@ def test_ros2_run():
         ["ros2", "run", "cedrnav_ros", "policy_node"], capture_output=True, text=True, check=False
     )
     assert done.returncode == 2 and "parameter robot" in done.stderr
+
+
+def test_recast_bag_is_installed_where_ros2_run_looks(tmp_path):
+    done = subprocess.run(
+        [PROGRAMS / "recast_bag", tmp_path, "--source", "neato", "--dry-run"],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 2 and "holds no .db3" in done.stderr

@@ -25,7 +25,9 @@ def train(
     /,
     output: Output = Path("policy.safetensors"),
     recipe: RecipeName = "default",
-    demos: Path | None = None,
+    demos: tuple[Path, ...] = (),
+    demos_weight: float = 1.0,
+    allow_few: bool = False,
     scales: tuple[float, ...] = (),
     updates: int | None = None,
     point_encoder: bool = False,
@@ -39,7 +41,9 @@ def train(
         robot: A robot YAML, or a shipped name such as go2.
         output: The policy file to write.
         recipe: Ours, or the paper's, which takes minutes.
-        demos: A file from `cedrnav collect`, in place of the built-in demonstrations.
+        demos: Files from `collect` or `recast-bag`, in place of the built-in demonstrations.
+        demos_weight: Their share of the training pairs; the built-in ones make up the rest.
+        allow_few: Train on too few demonstrations, for an experiment. The policy will be poor.
         scales: Candidate scales, in place of the recipe's.
         updates: Gradient updates, in place of the recipe's.
         point_encoder: Also learn an encoding of each point; many times slower.
@@ -47,10 +51,15 @@ def train(
         device: cpu, cuda or cuda:N.
         json: Print one JSON object.
     """
+    from cedrnav_core.demos.recast import require_enough
     from cedrnav_core.training import recipe as recipes
+    from cedrnav_core.training.dataset import Lesson
+    from cedrnav_core.training.own_drives import prediction_errors, split_lessons
     from cedrnav_core.training.train import train
 
-    _check_output(output, robot, demos)
+    check_output(output, robot, *demos)
+    if not 0 < demos_weight <= 1:
+        raise InputError(f"--demos-weight: is {demos_weight:g}; give a share above 0, up to 1")
     chosen = replace(_recipe(recipe, scales), seed=seed)
     if updates is not None:
         if updates < 1:
@@ -58,9 +67,23 @@ def train(
         chosen = replace(chosen, updates=updates)
     if point_encoder:
         chosen = replace(chosen, point_encoder=recipes.POINT_ENCODER)
-    recasting = _recast(robot, demos, chosen)
-    train(recasting, chosen, device).save(output)
-    result = {"policy": str(output), "updates": chosen.updates, **recasting.summary()}
+    own = [_recast(robot, path, chosen) for path in demos]
+    lessons, held_out = split_lessons(own, demos_weight)
+    recastings = own if own and demos_weight == 1 else [*own, _recast(robot, None, chosen)]
+    if own and not lessons:
+        require_enough(own)
+    if len(recastings) > len(own):
+        lessons.append(Lesson(recastings[-1], 1 - demos_weight if own else 1.0))
+    if not (allow_few and lessons[0].recasting.pair_count):
+        require_enough(recastings)
+    policy = train(lessons, chosen, device)
+    policy.save(output)
+    result: dict[str, Any] = {
+        "policy": str(output),
+        "updates": chosen.updates,
+        "sources": [each.summary() for each in recastings],
+    }
+    result["held_out"] = prediction_errors(policy, held_out, chosen)
     printing.show(result, json, printing.training)
 
 
@@ -98,7 +121,7 @@ def evaluate(
     from cedrnav_core.navigation.navigator import Navigator
 
     if report is not None:
-        _check_output(report, policy, world)
+        check_output(report, policy, world)
     shield, memory = not (bare or no_shield), not (bare or no_memory)
     navigator = Navigator.load(policy, shield, memory)
     suite = open_suite(world, navigator.robot, episodes, seed)
@@ -154,7 +177,7 @@ def collect(
     from cedrnav_core.demos.store import Demonstrations, write_demonstrations
     from cedrnav_core.embodiment.robot import load_robot
 
-    _check_output(output, source)
+    check_output(output, source)
     robot = load_robot(source)
     write_demonstrations(output, robot, collect(robot, episodes, seed))
     result = {"file": str(output), "episodes": episodes, "pairs": Demonstrations.open(output).pairs}
@@ -178,9 +201,11 @@ def recast(
         scales: Candidate scales, in place of the recipe's.
         json: Print one JSON object.
     """
+    from cedrnav_core.demos.recast import require_enough
+
     recasting = _recast(robot, demos, _recipe(recipe, scales))
     printing.show(recasting.summary(), json, printing.recasting)
-    recasting.require_enough()
+    require_enough([recasting])
 
 
 def _recipe(name: RecipeName, scales: tuple[float, ...]) -> "Recipe":
@@ -203,7 +228,7 @@ def _recast(robot: str, demos: Path | None, recipe: "Recipe") -> "Recasting":
     return recast(source, target, recipe.recasting)
 
 
-def _check_output(output: Path, *inputs: Any) -> None:
+def check_output(output: Path, *inputs: Any) -> None:
     check_writable(output)
     if any(given and Path(given).resolve() == output.resolve() for given in inputs):
         raise InputError(f"{output}: is also an input, and would be lost; choose another name")

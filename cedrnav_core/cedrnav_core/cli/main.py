@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import tyro
 
 from cedrnav_core.cli import commands
+from cedrnav_core.cli.recast_bag import recast_bag as recast_bag_command
 from cedrnav_core.support.errors import InputError
 
 _COMMANDS = {
@@ -19,6 +20,7 @@ _COMMANDS = {
     "show": commands.show,
     "collect": commands.collect,
     "recast": commands.recast,
+    "recast-bag": recast_bag_command,
 }
 
 
@@ -46,3 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("cedrnav: interrupted", file=sys.stderr)
         return 130
     return 0
+
+
+def recast_bag() -> int:
+    """The entry point under `ros2 run`."""
+    return main(["recast-bag", *sys.argv[1:]])

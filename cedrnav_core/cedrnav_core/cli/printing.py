@@ -16,13 +16,55 @@ def collection(result: Result) -> str:
 
 
 def training(result: Result) -> str:
-    return f"{_admitted(result)}\nWrote {result['policy']} after {result['updates']:,} updates"
+    lines = [
+        *map(_admitted, result["sources"]),
+        f"Wrote {result['policy']} after {result['updates']:,} updates",
+    ]
+    if held_out := result["held_out"]:
+        (v, w), (constant_v, constant_w) = held_out["error"], held_out["constant_error"]
+        lines.append(
+            f"On {held_out['pairs']:,} held-out pairs it is off by {v:.2f} m/s and {w:.2f} rad/s; "
+            f"a constant guess, by {constant_v:.2f} and {constant_w:.2f}"
+        )
+    return "\n".join(lines)
 
 
 def recasting(result: Result) -> str:
-    rows = [f"  {row['scale']:5.2f}  {row['episodes']:8,}" for row in result["scales"]]
     covering = f"The source body covers the target's at scale {result['reference_scale']:.2f}"
-    return "\n".join([_admitted(result), "  scale  episodes", *rows, covering])
+    return "\n".join([_admitted(result), *_scales(result), covering])
+
+
+def imported(result: Result) -> str:
+    mount = ", ".join(
+        f"{name} {value:.3g}" for name, value in result["mount"].items() if abs(value) > 1e-4
+    )
+    lines = [f"{what.capitalize()}: {topic}" for what, topic in result["topics"].items()]
+    lines += [
+        f"Mount, from {result['mount_from']}: {mount or 'at the drive centre, facing forwards'}",
+        f"Read {result['scans']:,} scans over {result['distance_m']:,.1f} m",
+        f"Kept {result['episodes']:,} episodes ({result['pairs']:,} pairs); {dropped(result)}",
+    ]
+    if "target" in result:
+        lines += [
+            f"Admitted {result['admitted_episodes']:,} for {result['target']}",
+            *_scales(result),
+        ]
+    too_few = "Too few to train on alone: mix them in with `cedrnav train --demos-weight 0.2`"
+    lines.append("Enough to train on alone" if result["enough_to_train"] else too_few)
+    lines += [f"Warning: {text}" for text in result["warnings"]]
+    return "\n".join(lines + [f"Wrote {path}" for path in result.get("written", [])])
+
+
+def dropped(result: Result) -> str:
+    reasons = [f"{count:,} as {reason}" for reason, count in result["dropped"].items()]
+    return f"dropped {', '.join(reasons) or 'none'}"
+
+
+def _scales(result: Result) -> list[str]:
+    return [
+        "  scale  episodes",
+        *(f"  {row['scale']:5.2f}  {row['episodes']:8,}" for row in result["scales"]),
+    ]
 
 
 def evaluation(result: Result) -> str:

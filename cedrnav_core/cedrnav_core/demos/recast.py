@@ -1,13 +1,13 @@
 """Recasting: one body's demonstrations as training data for another."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from cedrnav_core.demos.scaling import Pairs, pace_for, scale_steps
-from cedrnav_core.demos.store import Demonstrations
+from cedrnav_core.demos.store import Demonstrations, Steps, to_millimetres
 from cedrnav_core.demos.validity import (
     admitted_scales,
     body_scales,
@@ -60,6 +60,28 @@ class Recasting:
                 yield scale_steps(steps, rows, scales[rows], side == 1, pace)
             first = last
 
+    def episodes(self) -> Iterator[Steps]:
+        """The admitted episodes as driven, as demonstrations by the target itself."""
+        as_driven = replace(self, scales=self.scales[:1])
+        lengths = iter(
+            np.diff(self.demonstrations.episode_starts)[np.isfinite(self.scales[0])].tolist()
+        )
+        for pairs in as_driven.pairs(1.0, np.random.default_rng(0)):
+            columns, first = (to_millimetres(pairs.ranges_m), *pairs[1:]), 0
+            while first < len(pairs.action):
+                end = first + next(lengths)
+                yield Steps(*(column[first:end] for column in columns))
+                first = end
+
+    def split(self, share: float) -> tuple["Recasting", "Recasting"]:
+        """The first share of the episodes, and the rest."""
+        is_first = np.arange(self.scales.shape[1]) < share * self.scales.shape[1]
+        first, rest = (
+            replace(self, scales=np.where(part, self.scales, np.nan))
+            for part in (is_first, ~is_first)
+        )
+        return first, rest
+
     def summary(self) -> dict[str, Any]:
         source, as_driven = self.demonstrations.robot, np.fmin(self.scales[0], self.scales[-1])
         return {
@@ -77,22 +99,31 @@ class Recasting:
             ],
         }
 
-    def require_enough(self) -> None:
-        if self.admitted_episodes >= MIN_EPISODES and self.pair_count >= MIN_PAIRS:
-            return
-        episodes = self.demonstrations.episodes
-        if self.admitted_episodes > episodes / 2:
-            fix = "give more demonstrations (`cedrnav collect --episodes 12000`)"
-        elif self.rules.scales is not None:
-            fix = "use `--recipe default` without --scales, whose scales follow the body"
-        else:
-            fix = "collect with a source shaped more like it (`cedrnav collect --source ROBOT`)"
-        raise InputError(
-            f"{self.demonstrations.path}: only {self.admitted_episodes:,} of {episodes:,} episodes "
-            f"({self.pair_count:,} pairs) fit {self.target.name} at scales "
-            f"{self.candidates[0]:.3g} to {self.candidates[-1]:.3g}, and training needs "
-            f"{MIN_EPISODES:,} ({MIN_PAIRS:,} pairs); {fix}"
-        )
+
+def is_enough(episodes: int, pairs: int) -> bool:
+    return episodes >= MIN_EPISODES and pairs >= MIN_PAIRS
+
+
+def require_enough(recastings: Sequence[Recasting]) -> None:
+    admitted, pairs = (
+        sum(r.admitted_episodes for r in recastings),
+        sum(r.pair_count for r in recastings),
+    )
+    if is_enough(admitted, pairs):
+        return
+    first, episodes = recastings[0], sum(r.demonstrations.episodes for r in recastings)
+    if admitted > episodes / 2:
+        fix = "give more demonstrations, or mix in the built-in ones with `--demos-weight 0.2`"
+    elif first.rules.scales is not None:
+        fix = "use `--recipe default` without --scales, whose scales follow the body"
+    else:
+        fix = "collect with a source shaped more like it (`cedrnav collect --source ROBOT`)"
+    raise InputError(
+        f"{first.demonstrations.path}: only {admitted:,} of {episodes:,} episodes "
+        f"({pairs:,} pairs) fit {first.target.name} at scales {first.candidates[0]:.3g} to "
+        f"{first.candidates[-1]:.3g}, and training needs {MIN_EPISODES:,} ({MIN_PAIRS:,} pairs); "
+        f"{fix}"
+    )
 
 
 def recast(demonstrations: Demonstrations, target: Robot, rules: RecastRules) -> Recasting:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from cedrnav_core.embodiment.robot import Robot
@@ -17,8 +16,7 @@ from cedrnav_core.sim.blocks import in_the_way, outline_of
 from cedrnav_core.sim.tasks import Task
 from cedrnav_core.sim.walkers import WALKER_RADIUS_M
 from cedrnav_core.sim.world import bounds
-from cedrnav_core.support.compiled import Array
-from cedrnav_core.support.files import written_whole
+from cedrnav_core.support.pages import pairs, write_page
 
 MAX_FAILURES_DRAWN = 60
 SUCCESSES_DRAWN = 12
@@ -32,11 +30,9 @@ def write_report(
     order = sorted(range(len(episodes)), key=lambda i: _WORST_FIRST.index(episodes[i].outcome))
     failures = sum(episode.outcome != "success" for episode in episodes)
     drawn = order[: min(failures, MAX_FAILURES_DRAWN)] + order[failures:][:SUCCESSES_DRAWN]
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
-    )
-    templates.filters["pairs"] = _pairs
-    page = templates.get_template("report.html").render(
+    write_page(
+        path,
+        Path(__file__).with_name("report.html"),
         title=title(summary),
         figures=figures(summary),
         failures=failures,
@@ -45,8 +41,6 @@ def write_report(
         walker_radius=WALKER_RADIUS_M,
         scenes=[_scene(index, suite.task(index), episodes[index], robot) for index in drawn],
     )
-    with written_whole(path) as scratch:
-        scratch.write_text(page, encoding="utf-8")
 
 
 def _scene(index: int, task: Task, episode: Episode, robot: Robot) -> dict[str, Any]:
@@ -76,7 +70,7 @@ def _scene(index: int, task: Task, episode: Episode, robot: Robot) -> dict[str, 
         "task": task,
         "view": f"{corner[0]:.2f} {-corner[1] - side_m:.2f} {side_m:.2f} {side_m:.2f}",
         "side_m": side_m,
-        "walls": "".join(f"M{_pairs(row.reshape(2, 2))}" for row in shapes[shapes[:, 4] == 0, :4]),
+        "walls": "".join(f"M{pairs(row.reshape(2, 2))}" for row in shapes[shapes[:, 4] == 0, :4]),
         "discs": shapes[shapes[:, 4] > 0][:, [0, 1, 4]].round(3).tolist(),
         "blocks": zip(map(outline_of, task.blocks), solid, strict=True),
         "footprints": poses[[*stamps, -1]].round(2).tolist(),
@@ -84,7 +78,3 @@ def _scene(index: int, task: Task, episode: Episode, robot: Robot) -> dict[str, 
         "movers": (episode.movers * (1, 1, 180 / np.pi)).swapaxes(0, 1),
         "duration_s": round(min(len(poses) * CONTROL_PERIOD_S, _LONGEST_ANIMATION_S), 1),
     }
-
-
-def _pairs(points: Array, separator: str = " ") -> str:
-    return separator.join(f"{x:.3f},{y:.3f}" for x, y in points[:, :2].tolist())

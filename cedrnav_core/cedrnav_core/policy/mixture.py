@@ -55,7 +55,10 @@ class MixturePolicy:
             raise ValueError("it gives non-finite commands")
 
     def act(self, observation: Observation) -> Twist:
-        v, w = sharpened_mean(self.mixture(self.features(observation)), self._temperature)
+        return self.command(self.features(observation))
+
+    def command(self, features: Array) -> Twist:
+        v, w = sharpened_mean(self.mixture(features), self._temperature)
         return v * self.action_scale[0], w * self.action_scale[1]
 
     def components(self, observation: Observation) -> Array:

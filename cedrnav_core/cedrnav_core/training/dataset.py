@@ -1,6 +1,8 @@
 """Recast pairs as the target's sensors would have seen them, encoded for the network."""
 
 import math
+from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -24,17 +26,28 @@ class Dataset(NamedTuple):
     sectors: int  # how many of the features, from the first, are clearances by sector
 
 
-def build_dataset(recasting: Recasting, recipe: Recipe) -> Dataset:
-    robot = recasting.target
+class Lesson(NamedTuple):
+    recasting: Recasting
+    weight: float = 1.0  # its share of the pairs that training sees
+
+
+def build_dataset(lessons: Sequence[Lesson], recipe: Recipe, most_pairs: int) -> Dataset:
+    """A lesson that is too small for its weight is repeated."""
+    source, robot = lessons[0].recasting.demonstrations.robot, lessons[0].recasting.target
     encoder, (near_m, far_m) = encoder_for(robot, recipe.features), visible_ranges(robot)
     rng = generator(Purpose.TRAINING, recipe.seed)
+    total = min(most_pairs, max(lesson.recasting.pair_count / lesson.weight for lesson in lessons))
     features, actions = [], []
-    for pairs in recasting.pairs(recipe.max_pairs / recasting.pair_count, rng):
-        # The other half stays all round, as the navigator's memory will make it.
-        _hide_unseen(pairs.ranges_m, near_m, far_m, rng.random(len(pairs.action)) < 0.5)
-        features.append(encode(encoder, pairs.ranges_m, pairs.goal_m, pairs.velocity))
-        actions.append(pairs.action)
-    source = recasting.demonstrations.robot
+    for recasting, weight in lessons:
+        share = weight * total / recasting.pair_count
+        repeats = math.ceil(share - 1e-9)
+        for pairs in chain.from_iterable(
+            recasting.pairs(share / repeats, rng) for _ in range(repeats)
+        ):
+            # The other half stays all round, as the navigator's memory will make it.
+            _hide_unseen(pairs.ranges_m, near_m, far_m, rng.random(len(pairs.action)) < 0.5)
+            features.append(encode(encoder, pairs.ranges_m, pairs.goal_m, pairs.velocity))
+            actions.append(pairs.action)
     drive = pace_for(source, robot, recipe.recasting.follows_target_speed).drive
     scale = (drive.v_max, drive.w_max)
     shares = np.concatenate(actions) / np.array(scale, np.float32)

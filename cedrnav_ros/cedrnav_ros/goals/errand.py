@@ -13,12 +13,13 @@ from rclpy.task import Future
 from cedrnav_core import Goal, InputError, Path
 from cedrnav_core.navigation.goal import Mission
 from cedrnav_core.navigation.itinerary import MAX_GOALS
+from cedrnav_core.sensing.messages import matrix_of
 from cedrnav_core.sensing.readings import Untrusted
 from cedrnav_core.support.compiled import Array
 from cedrnav_msgs.msg import Status
 from cedrnav_ros.pilot.frames import Frames
 from cedrnav_ros.pilot.settings import Settings
-from cedrnav_ros.spatial import matrix_of, matrix_of_pose, pose_message
+from cedrnav_ros.spatial import matrix_of_pose, pose_message
 
 
 class Progress(NamedTuple):

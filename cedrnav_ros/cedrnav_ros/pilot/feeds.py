@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from geometry_msgs.msg import Pose
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -13,15 +12,15 @@ from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 
 from cedrnav_core import Mount
 from cedrnav_core.embodiment.sensor import Sensor
+from cedrnav_core.sensing import messages
+from cedrnav_core.sensing.messages import matrix_of, mount_of
 from cedrnav_core.sensing.readings import Reading, Untrusted
-from cedrnav_ros import readings
+from cedrnav_ros import topics
 from cedrnav_ros.pilot.frames import Frames
 from cedrnav_ros.running import optional
-from cedrnav_ros.spatial import matrix_of, mount_of
 
 # Best effort hears every publisher, and only the newest message is of any use.
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-_OPTICAL_FROM_BODY = np.array([[0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0], [0, 0, 0, 1.0]])
 _LIVOX_TYPE = "livox_ros_driver2/msg/CustomMsg"
 _MOUNT_TIMEOUT_S = 0.5
 
@@ -38,7 +37,7 @@ class Feed:
         on_reading: Callable[[], None],
     ) -> None:
         self._node, self._sensor, self._frames, self._on_reading = node, sensor, frames, on_reading
-        self.topic = node.resolve_topic_name(readings.topic_of(sensor))
+        self.topic = node.resolve_topic_name(topics.topic_of(sensor))
         self.reading: Reading | None = None
         self.problem = "no message yet"
         self.uses_tf = False
@@ -47,10 +46,10 @@ class Feed:
         self._subscription: Any = None
         self._type = ""
         if sensor.type == "laser":
-            self._subscribe(LaserScan, readings.scan_of)
+            self._subscribe(LaserScan, messages.scan_of)
         elif sensor.type == "depth":
             self._subscribe(Image, self._depth_of)
-            for topic in readings.camera_info_topics(self.topic):
+            for topic in topics.camera_info_topics(self.topic):
                 node.create_subscription(CameraInfo, topic, self._keep_info, _NEWEST)
         if head_topic:
             node.create_subscription(Pose, head_topic, self._keep_head, _NEWEST)
@@ -68,9 +67,9 @@ class Feed:
             self._node.destroy_subscription(self._subscription)
         self._type, self._subscription = publishers[0].topic_type, None
         if self._type != _LIVOX_TYPE:
-            self._subscribe(PointCloud2, readings.cloud_of)
+            self._subscribe(PointCloud2, messages.cloud_of)
         elif livox := optional("livox_ros_driver2.msg"):
-            self._subscribe(livox.CustomMsg, readings.livox_cloud_of, raw=True)
+            self._subscribe(livox.CustomMsg, messages.livox_cloud_of, raw=True)
         else:
             self.problem = f"it carries {_LIVOX_TYPE}; source the workspace that has that package"
 
@@ -99,17 +98,14 @@ class Feed:
                 raise
             return self._head
         self.uses_tf = True
-        mount = mount_of(matrix @ _OPTICAL_FROM_BODY if self._sensor.type == "depth" else matrix)
-        # Only base_footprint is known to be on the floor.
-        on_floor = self._frames.base.endswith("footprint") or self._sensor.z == 0
-        return mount if on_floor else mount._replace(z=self._sensor.z)
+        return messages.sensor_mount(matrix, self._frames.base, self._sensor.type, self._sensor.z)
 
     def _depth_of(self, image: Image) -> Reading:
         if self._info is None:
             raise Untrusted(
-                f"no CameraInfo on {' or '.join(readings.camera_info_topics(self.topic))}"
+                f"no CameraInfo on {' or '.join(topics.camera_info_topics(self.topic))}"
             )
-        return readings.depth_of(image, self._info)
+        return messages.depth_of(image, self._info)
 
     def _keep_info(self, info: CameraInfo) -> None:
         self._info = info

@@ -11,17 +11,12 @@ from rclpy.time import Time
 from cedrnav_core import Mount
 from cedrnav_core.geometry.planar import Pose, Twist
 from cedrnav_core.navigation.odometry import planar_pose
+from cedrnav_core.sensing.messages import matrix_of, seconds
 from cedrnav_core.sensing.readings import Untrusted
 from cedrnav_core.support.compiled import Array
 from cedrnav_ros.pilot.settings import Settings
 from cedrnav_ros.running import optional
-from cedrnav_ros.spatial import (
-    matrix_of,
-    matrix_of_mount,
-    matrix_of_pose,
-    seconds,
-    transform_message,
-)
+from cedrnav_ros.spatial import matrix_of_mount, matrix_of_pose, transform_message
 
 LEVEL_FRAME = "odom_level"
 

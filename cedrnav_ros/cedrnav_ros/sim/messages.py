@@ -12,9 +12,10 @@ from std_msgs.msg import Header
 
 from cedrnav_core import Cloud, Depth, Scan
 from cedrnav_core.embodiment.sensor import Sensor
+from cedrnav_core.sensing.messages import LIVOX_POINT_STEP
 from cedrnav_ros.pilot.displays import cloud_message
-from cedrnav_ros.readings import LIVOX_POINT_STEP, camera_info_topics, topic_of
 from cedrnav_ros.running import vendor
+from cedrnav_ros.topics import camera_info_topics, topic_of
 
 Publish = Callable[[Any, Header], None]
 _HOKUYO_NOTHING_IN_RANGE = 0.001

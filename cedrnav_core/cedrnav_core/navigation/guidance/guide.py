@@ -56,7 +56,9 @@ class Guide:
 
     def advise(self, state: State, goal: Goal, surroundings: Surroundings, movers: Array) -> Advice:
         pose, static_m = state.pose_ahead, surroundings.remembered_m
-        if len(movers) and len(within(movers, pose[:2], self._bulk.radius_m + 1.2)):
+        if len(movers) and len(
+            within(movers[movers[:, 2] != 0], pose[:2], self._bulk.radius_m + 1.2)
+        ):
             self._restart_watches()  # waiting for someone is not being stuck
         overdue_s = self._progress.stayed_s(pose, state.step_s) - _NO_PROGRESS_S - self._loop_s
         if overdue_s > _RETRY_AFTER_S:

@@ -21,6 +21,7 @@ _GATE_M = 0.5
 _SLOWEST_M_PER_S, _FASTEST_M_PER_S = 0.15, 3.0
 _UNSEEN_KEPT_S = 0.7
 _STILL_KEPT_S = 1.5
+_PAUSED_KEPT_S = 20.0  # what has surely moved may set off again, just as the robot does
 _MAX_TRACKS = 32
 _SIGHTINGS_TO_BE_SURE = 3
 
@@ -55,7 +56,9 @@ class MoverTracker:
         self._tracks = [
             track
             for track in self._tracks
-            if now_s - track.seen_s < _UNSEEN_KEPT_S and now_s - track.moved_s < _STILL_KEPT_S
+            if now_s - track.seen_s < _UNSEEN_KEPT_S
+            and now_s - track.moved_s
+            < (_PAUSED_KEPT_S if track.sightings > _SIGHTINGS_TO_BE_SURE else _STILL_KEPT_S)
         ]
         labels, centres_m, changed = _clusters(
             view.sweep, before.sweep, relative(before.pose, view.pose)
@@ -73,7 +76,10 @@ class MoverTracker:
             outline_m = points_m[members] - centres_m[cluster]
             track.outline_m = outline_m[np.linspace(0, len(outline_m) - 1, 12).astype(int)]
             _correct(track, centres_m[cluster], bool(changed[cluster]), now_s)
-            is_static[members] = not _is_moving(track)
+            has_paused = now_s - track.moved_s >= _STILL_KEPT_S
+            is_static[members] = has_paused or not _is_moving(track)
+            if has_paused:
+                track.velocity = np.zeros(2)
             if track.sightings > _SIGHTINGS_TO_BE_SURE:
                 self.last_met_s = now_s
         return is_static

@@ -93,12 +93,9 @@ def _merge(
     rays = _add_fresh(rows, taken, sweep, is_static, pose, now_s)
     count, predecessors = len(rays), np.full(RAYS, -math.inf)
     is_mover = np.zeros(RAYS, np.bool_)
-    for i in np.flatnonzero(~is_static):
-        is_mover[
-            ray_of(
-                sweep.points_m[i, 0] - sweep.origin_m[0], sweep.points_m[i, 1] - sweep.origin_m[1]
-            )
-        ] = True
+    for i in range(len(is_static)):
+        x, y = sweep.points_m[i, 0] - sweep.origin_m[0], sweep.points_m[i, 1] - sweep.origin_m[1]
+        is_mover[ray_of(x, y)] |= not is_static[i]
     local_m = points_to_local(pose, old)
     for i in range(len(old)):
         x, y, standing, gone = local_m[i, 0], local_m[i, 1], old[i, _STANDING], old[i, _GONE]

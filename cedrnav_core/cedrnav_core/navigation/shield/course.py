@@ -121,7 +121,8 @@ def yields(
             if length(dx, dy) > footprint.turning_radius_m + wanted_m:
                 continue
             gap_m = gap_to_point(footprint, cos * dx + sin * dy, cos * dy - sin * dx)
-            is_leaving = speed <= creep and gap_m > max(gap_to_point(footprint, at_x, at_y), 0.1)
-            if gap_m < wanted_m and not is_leaving:
+            is_leaving = speed <= creep and gap_m > max(gap_to_point(footprint, at_x, at_y), 0.05)
+            has_paused = movers[i, 2] == 0 and movers[i, 3] == 0
+            if gap_m < wanted_m - has_paused * _CREEP_CLEARANCE_M / 2 and not is_leaving:
                 return False
     return True

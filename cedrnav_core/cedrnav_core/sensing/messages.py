@@ -1,34 +1,49 @@
-"""Sensor messages as the core's readings."""
+"""ROS messages as readings and transforms. It takes those of rclpy and rosbags alike."""
 
 import struct
+from typing import Any
 
 import numpy as np
-from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2, PointField
 
-from cedrnav_core import Cloud, Depth, Scan
-from cedrnav_core.embodiment.sensor import Sensor
-from cedrnav_core.sensing.readings import Untrusted
-from cedrnav_ros.spatial import seconds
+from cedrnav_core.embodiment.sensor import Mount
+from cedrnav_core.geometry.rotation import angles_of, rotation_of_quaternion
+from cedrnav_core.sensing.readings import Cloud, Depth, Scan, Untrusted
+from cedrnav_core.support.compiled import Array
 
 LIVOX_POINT_STEP = 20  # 19 bytes and padding, in a serialised CustomMsg
-_DEFAULT_TOPICS = {"laser": "scan", "cloud": "points", "depth": "depth/image_rect_raw"}
 _PIXEL_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
-_FIELD_TYPES = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
+_FIELD_TYPES = {7: "f4", 8: "f8"}  # PointField's FLOAT32 and FLOAT64
+_OPTICAL_FROM_BODY = np.array([[0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0], [0, 0, 0, 1.0]])
 
 
-def topic_of(sensor: Sensor) -> str:
-    return sensor.topic or sensor.name or _DEFAULT_TOPICS[sensor.type]
+def sensor_mount(base_from_frame: Array, base_frame: str, kind: str, stated_z_m: float) -> Mount:
+    """A mount from TF. Only base_footprint is known to be on the floor, so the YAML's z may win."""
+    mount = mount_of(base_from_frame @ _OPTICAL_FROM_BODY if kind == "depth" else base_from_frame)
+    return (
+        mount
+        if base_frame.endswith("footprint") or stated_z_m == 0
+        else mount._replace(z=stated_z_m)
+    )
 
 
-def camera_info_topics(image_topic: str) -> list[str]:
-    """Beside the image, as image_transport has it; or under it, as Booster does."""
-    return [
-        image_topic.rpartition("/")[0] + "/" * ("/" in image_topic) + "camera_info",
-        f"{image_topic}/camera_info",
-    ]
+def seconds(stamp: Any) -> float:
+    return float(stamp.sec + stamp.nanosec * 1e-9)
 
 
-def scan_of(message: LaserScan) -> Scan:
+def matrix_of(position: Any, orientation: Any) -> Array:
+    """A 4 × 4 transform. An all-zero quaternion, as people type goals, counts as no rotation."""
+    q = np.array([orientation.x, orientation.y, orientation.z, orientation.w])
+    matrix = np.eye(4)
+    matrix[:3, :3] = rotation_of_quaternion(*q) if q.any() else np.eye(3)
+    matrix[:3, 3] = position.x, position.y, position.z
+    return matrix
+
+
+def mount_of(matrix: Array) -> Mount:
+    return Mount._make([*matrix[:3, 3].tolist(), *angles_of(matrix[:3, :3])])
+
+
+def scan_of(message: Any) -> Scan:
     angles, limits = (
         (message.angle_min, message.angle_increment),
         (message.range_min, message.range_max),
@@ -36,13 +51,13 @@ def scan_of(message: LaserScan) -> Scan:
     return Scan(np.asarray(message.ranges), *angles, *limits, stamp=seconds(message.header.stamp))
 
 
-def cloud_of(message: PointCloud2) -> Cloud:
+def cloud_of(message: Any) -> Cloud:
     fields = {field.name: field for field in message.fields}
     if not all(axis in fields and fields[axis].datatype in _FIELD_TYPES for axis in "xyz"):
         raise Untrusted("the cloud needs floating-point fields x, y and z")
     row_bytes, data = message.width * message.point_step, np.asarray(message.data)
     packed = data.reshape(max(message.height, 1), -1)[:, :row_bytes].tobytes()
-    dtype = "<>"[message.is_bigendian] + _FIELD_TYPES[fields["x"].datatype]
+    dtype = "<>"[bool(message.is_bigendian)] + _FIELD_TYPES[fields["x"].datatype]
     offsets = (fields["x"].offset, fields["y"].offset, fields["z"].offset)
     return Cloud.from_buffer(
         packed, message.point_step, offsets, dtype, seconds(message.header.stamp)
@@ -61,7 +76,7 @@ def livox_cloud_of(serialised: bytes) -> Cloud:
     )
 
 
-def depth_of(image: Image, info: CameraInfo) -> Depth:
+def depth_of(image: Any, info: Any) -> Depth:
     if image.encoding not in _PIXEL_TYPES:
         raise Untrusted(f"encoding {image.encoding} is not depth; give {', '.join(_PIXEL_TYPES)}")
     dtype = np.dtype("<>"[bool(image.is_bigendian)] + _PIXEL_TYPES[image.encoding])
@@ -72,5 +87,6 @@ def depth_of(image: Image, info: CameraInfo) -> Depth:
         image.width / (info.width or image.width),
         image.height / (info.height or image.height),
     )
-    lens = (info.k[0] * across, info.k[4] * down, info.k[2] * across, info.k[5] * down)
+    k = info.k if hasattr(info, "k") else info.K  # as ROS 1 spells it
+    lens = (k[0] * across, k[4] * down, k[2] * across, k[5] * down)
     return Depth(pixels, *lens, image.encoding, seconds(image.header.stamp))

@@ -1,0 +1,1 @@
+"""Drives recorded on a real robot, as demonstrations."""

@@ -1,0 +1,129 @@
+"""Simulated drives, written as a ROS 2 bag."""
+
+import math
+
+import numpy as np
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+
+from cedrnav_core import load_robot
+from cedrnav_core.demos.store import Steps, to_millimetres
+from cedrnav_core.geometry.planar import to_local
+from cedrnav_core.geometry.polar import polar_scan
+from cedrnav_core.navigation.navigator import Navigator
+from cedrnav_core.policy.mixture import MixturePolicy
+from cedrnav_core.sim import rooms
+from cedrnav_core.sim.seeds import Purpose, generator
+from cedrnav_core.sim.simulation import Simulation
+from cedrnav_core.sim.tasks import room_task
+
+STORE = get_typestore(Stores.ROS2_HUMBLE)
+LASER = {"x": -0.12, "y": 0.05, "yaw": math.pi, "beams": 720}
+
+
+def message(kind, *fields):
+    return STORE.types[kind.replace("/", "/msg/")](*fields)
+
+
+def header(t, frame):
+    ns = round(t * 1e9)
+    return message(
+        "std_msgs/Header", message("builtin_interfaces/Time", ns // 10**9, ns % 10**9), frame
+    )
+
+
+def vector(x=0.0, y=0.0, z=0.0, kind="Vector3"):
+    return message(f"geometry_msgs/{kind}", x, y, z)
+
+
+def heading(yaw):
+    return message("geometry_msgs/Quaternion", 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2))
+
+
+class Bag:
+    def __init__(self, path, mcap=False):
+        self.writer = Writer(
+            path, version=8, storage_plugin=StoragePlugin.MCAP if mcap else StoragePlugin.SQLITE3
+        )
+        self.connections, self.t, self.clock_shift_s = {}, 1000.0, 0.0
+
+    def __enter__(self):
+        self.writer.open()
+        return self
+
+    def __exit__(self, *_):
+        self.writer.close()
+
+    def write(self, topic, content):
+        kind = content.__msgtype__
+        if topic not in self.connections:
+            self.connections[topic] = self.writer.add_connection(topic, kind, typestore=STORE)
+        self.writer.write(
+            self.connections[topic], round(self.t * 1e9), STORE.serialize_cdr(content, kind)
+        )
+
+    def mount(self, x, y, yaw):
+        transform = message("geometry_msgs/Transform", vector(x, y), heading(yaw))
+        link = message("geometry_msgs/TransformStamped", header(0, "base_link"), "laser", transform)
+        self.write("/tf_static", message("tf2_msgs/TFMessage", [link]))
+
+    def tick(self, scan, pose, command=None):
+        stamp_s, still = (
+            self.t + self.clock_shift_s,
+            message("geometry_msgs/Twist", vector(), vector()),
+        )
+        placed = message("geometry_msgs/Pose", vector(*pose[:2], kind="Point"), heading(pose[2]))
+        parts = (
+            message("geometry_msgs/PoseWithCovariance", placed, np.zeros(36)),
+            message("geometry_msgs/TwistWithCovariance", still, np.zeros(36)),
+        )
+        self.write(
+            "/odom", message("nav_msgs/Odometry", header(stamp_s, "odom"), "base_link", *parts)
+        )
+        angles, limits = (
+            (scan.angle_min, math.pi, scan.angle_increment),
+            (0.0, 0.0, scan.range_min, scan.range_max),
+        )
+        ranges = (np.asarray(scan.ranges, np.float32), np.empty(0, np.float32))
+        self.write(
+            "/scan",
+            message("sensor_msgs/LaserScan", header(stamp_s, "laser"), *angles, *limits, *ranges),
+        )
+        if command is not None:
+            self.write(
+                "/cmd_vel", message("geometry_msgs/Twist", vector(command[0]), vector(z=command[1]))
+            )
+        self.t += 0.2
+
+
+def record_drives(bag, count):
+    """The source robot drives to goals that are not recorded. Returns what it saw and did."""
+    source = load_robot("source")
+    robot = source.model_copy(update={"sensors": (source.sensors[0].model_copy(update=LASER),)})
+    navigator, episodes = Navigator(robot, MixturePolicy.load("source")), []
+    bag.mount(LASER["x"], LASER["y"], LASER["yaw"])
+    for index in range(count):
+        rng = generator(Purpose.TRAINING, 77, index)
+        task = room_task(rng, robot, rooms.CLUTTER_SIDE_IN_RADII)
+        simulation, rows = Simulation(task.world, robot, task.start, rng), []
+        navigator.reset()
+        while simulation.t < 60:
+            scan, pose = simulation.sense()["laser"], simulation.pose
+            command = navigator.step(simulation.t, scan, pose, simulation.velocity, task.goal)
+            bag.tick(scan, pose, command[:2])
+            if command.status != "driving":
+                break
+            angles = LASER["yaw"] + scan.angle_min + scan.angle_increment * np.arange(720)
+            points_m = scan.ranges[:, None] * np.c_[np.cos(angles), np.sin(angles)] + (
+                LASER["x"],
+                LASER["y"],
+            )
+            rows.append(
+                (polar_scan(points_m), to_local(pose, *task.goal), simulation.velocity, command[:2])
+            )
+            simulation.send(command[:2])
+            simulation.advance(0.2)
+        scans_m, *others = (np.array(column, np.float32) for column in zip(*rows, strict=True))
+        episodes.append(Steps(to_millimetres(scans_m), *others))
+        bag.t += 5
+    return episodes
