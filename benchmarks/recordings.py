@@ -30,10 +30,8 @@ def judge(what: str, folder: Path, *options: object) -> None:
     errors = cedrnav("train", TARGET, "-o", folder / "p", "--demos", *options)["held_out"]
     result = cedrnav("eval", folder / "p", "--bare", "--episodes", 300)
     ours, constant = ("{:.2f}, {:.2f}".format(*errors[key]) for key in ("error", "constant_error"))
-    print(
-        f"| {what} | {result['success_rate']:.1%} | {result['collision_rate']:.1%} | {ours} | {constant} |",
-        flush=True,
-    )
+    rates = f"{result['success_rate']:.1%} | {result['collision_rate']:.1%}"
+    print(f"| {what} | {rates} | {ours} | {constant} |", flush=True)
 
 
 def time_import(what: str, bag: Path) -> None:

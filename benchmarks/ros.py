@@ -13,6 +13,7 @@ import numpy as np
 from geometry_msgs.msg import Point32, Polygon, Twist
 from stack import FIRST_START_S, Bench, Stack, pose
 from std_msgs.msg import UInt32
+from std_srvs.srv import Trigger
 
 from cedrnav_core import load_robot
 from cedrnav_core.geometry.grid import sample
@@ -96,6 +97,7 @@ def stops() -> list[str]:
         stack.set_off()
 
         def time_to_stop(spoil, is_stopped=lambda: not stack.speed()) -> float:
+            stack.call(Trigger, "cedrnav/clear_memory")  # or, on blocks, it would give up
             stack.wait(lambda: stack.commands[-1].linear.x > 0.3)
             due_s = time.monotonic() + rng.uniform(0, 0.2)
             stack.wait(lambda: time.monotonic() > due_s)

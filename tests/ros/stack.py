@@ -138,7 +138,9 @@ class Stack:
     def call(self, service, name, request=None):
         client = self.node.create_client(service, name)
         self.wait(client.service_is_ready)
-        return self.result_of(client.call_async(request or service.Request()))
+        response = self.result_of(client.call_async(request or service.Request()))
+        self.node.destroy_client(client)
+        return response
 
     def send(self, goal, client=None, feedback=None):
         client = client or self.drive
