@@ -106,6 +106,8 @@ def main(barn: Path, maps: Path) -> None:
         trained(load_robot(path)) for path in sorted(Path(__file__).parent.glob("robots/*.yaml"))
     ]
     table_iv = [MixturePolicy.load(name) for name in TABLE_IV]
+    for world in ("head_on", "people"):
+        row(f"`{world}`", table_iv, [world], 100)
     row("Floor plans", table_iv, sorted(map(str, maps.glob("*/map.yaml"))), 12)
     for driver in DRIVERS:
         row("BARN", [MixturePolicy.load("jackal")], [str(barn)], 300, driver)
@@ -118,7 +120,7 @@ def main(barn: Path, maps: Path) -> None:
         trained(random_robot(i, length_m)) for i, length_m in enumerate(np.geomspace(0.2, 2, 10))
     ]
     row("`robots`, ten random bodies", others, ["robots"], 100)
-    for world in ("doors", "detours", "squeezes", "sealed", "people", "head_on"):
+    for world in ("doors", "detours", "squeezes", "sealed"):
         row(f"`{world}`", table_iv, [world], 100)
     row("`heights`, Go2 and K1", table_iv[4:], ["heights"], 100)
     row("`aisles`", table_iv, ["aisles"], 100)
