@@ -195,9 +195,8 @@ class Navigator:
         if advice.sub_goal is None:
             return (0.0, 0.0), Source.WAIT
         if needs_approach(goal, pose, drive, self._footprint.turning_radius_m):
-            return effective(
-                drive, approach_command(goal, pose, state.velocity_ahead, drive)
-            ), Source.APPROACH
+            twist = approach_command(goal, pose, state.velocity_ahead, drive)
+            return effective(drive, twist), Source.APPROACH
         self.observation = Observation(
             points_to_local(pose, obstacles_m),
             to_local(pose, *advice.sub_goal),
@@ -210,7 +209,5 @@ class Navigator:
 
 
 def _can_stop_smoothly(state: State, drive: Drive) -> bool:
-    return ramp(drive, state.last_command, (0.0, 0.0), max(state.step_s, CONTROL_PERIOD_S)) == (
-        0.0,
-        0.0,
-    )
+    within_s = max(state.step_s, CONTROL_PERIOD_S)
+    return ramp(drive, state.last_command, (0.0, 0.0), within_s) == (0.0, 0.0)
