@@ -16,7 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from cedrnav_core.support.errors import InputError
 
-_DELIVERY_S = 0.15
+_DELIVERY_S = 0.3
 
 
 class Program(Protocol):
@@ -48,12 +48,10 @@ def run(build: Callable[[], Program]) -> int:
 
     while not signals:
         spin()
+    program.halt(f"shutting down on {signal.Signals(signals[0]).name}")
     deadline_s = time.monotonic() + _DELIVERY_S
-    while time.monotonic() < deadline_s:  # lets results and the stop go out, and keeps it stopped
-        program.halt(f"shutting down on {signal.Signals(signals[0]).name}")
+    while time.monotonic() < deadline_s:  # lets the stop and the action results go out
         spin()
-        time.sleep(0.02)
-    program.halt("shut down")
     rclpy.shutdown()
     return 0
 

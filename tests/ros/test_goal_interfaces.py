@@ -126,6 +126,7 @@ def test_the_controller_server_takes_replanned_paths_without_stopping():
                 "controller_server/change_state",
                 ChangeState.Request(transition=Transition(id=step)),
             ).success
+        stack.wait(lambda: odometry)
         for _ in range(4):
             handle = stack.send(path((odometry[-1].pose.pose.position.x, 0), (7, 0)), client)
             stack.cycles(5)

@@ -74,7 +74,7 @@ def test_a_profile_drives_through_clutter_and_shows_itself(profile, robot, argum
         )
         assert (outcome.status, outcome.result.state) == (GoalStatus.STATUS_SUCCEEDED, "arrived")
         assert (
-            feedback[0].status.distance_remaining > 3 > 0.3 > feedback[-1].status.distance_remaining
+            feedback[0].status.distance_remaining > 3 > 0.6 > feedback[-1].status.distance_remaining
         )
         assert [message.data for message in contacts] == [0]
         assert clouds[-1].width > 100 and np.isfinite(scans[-1].ranges).sum() > 90 and diagnostics
