@@ -3,12 +3,12 @@
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Bool
 
 from cedrnav_core.geometry.planar import Twist
 from cedrnav_ros.bridges.bridge import Bridge, BridgeSettings
 from cedrnav_ros.parameters import declare
+from cedrnav_ros.pilot.holds import LATCHED
 from cedrnav_ros.running import optional, run
 from cedrnav_ros.velocity import velocity_publisher
 
@@ -20,11 +20,12 @@ class KobukiBridge(Bridge):
         node = Node("kobuki_bridge")
         super().__init__(node, declare(node, BridgeSettings))
         self._publish = velocity_publisher(node, COMMAND_TOPIC, stamped=False)
-        self._bumper, self._pressed = node.create_publisher(Bool, "bumper", 10), dict[int, bool]()
+        self._bumper, self._pressed = (
+            node.create_publisher(Bool, "bumper", LATCHED),
+            dict[int, bool](),
+        )
         if kobuki := optional("kobuki_ros_interfaces.msg"):
-            node.create_subscription(
-                kobuki.BumperEvent, "events/bumper", self._bump, qos_profile_sensor_data
-            )
+            node.create_subscription(kobuki.BumperEvent, "events/bumper", self._bump, 10)
         else:
             node.get_logger().warning("kobuki_ros_interfaces is missing, so the bumpers are unused")
 

@@ -12,7 +12,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # No one profile hears best-effort publishers, never loses a message, and gets latched ones.
 _PROFILES = {
     "e_stop": (qos_profile_sensor_data, 10, LATCHED),
-    "bumper": (qos_profile_sensor_data,),
+    "bumper": (qos_profile_sensor_data, LATCHED),
     "pause": (10,),
 }
 
