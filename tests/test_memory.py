@@ -43,10 +43,17 @@ def test_what_leaves_the_view_is_remembered():
 
 
 @pytest.mark.parametrize("miss", [0.0, np.inf, np.nan])
-def test_a_few_missing_returns_clear_nothing_but_many_do(miss):
-    watcher = Watcher().see(2.0, 2).see(miss, 5)
+def test_missing_returns_never_clear_what_was_surely_seen_nearby(miss):
+    watcher = Watcher().see(2.0, 2).see(miss, 200)
+    watcher.memory.forget_stale(watcher.t - 5, (0.0, 0.0), 1.0)
     assert watcher.knows(2.0)
-    assert not watcher.see(miss, 10).knows(2.0)
+
+
+@pytest.mark.parametrize("range_m, sightings", [(2.0, 1), (7.0, 2)])
+def test_many_missing_returns_clear_what_was_seen_once_or_far_off(range_m, sightings):
+    watcher = Watcher().see(range_m, sightings).see(np.inf, 5)
+    assert watcher.knows(range_m)
+    assert not watcher.see(np.inf, 10).knows(range_m)
 
 
 def test_what_is_seen_to_be_gone_is_cleared_but_not_by_one_scan():

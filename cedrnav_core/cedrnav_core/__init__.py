@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from cedrnav_core.navigation.command import Status as Status
     from cedrnav_core.navigation.goal import Goal as Goal
     from cedrnav_core.navigation.goal import Path as Path
+    from cedrnav_core.navigation.keep_out import KeepOutMask as KeepOutMask
     from cedrnav_core.navigation.navigator import Navigator as Navigator
     from cedrnav_core.policy.protocol import Observation as Observation
     from cedrnav_core.policy.protocol import Policy as Policy
@@ -26,6 +27,7 @@ _MODULE_BY_NAME = {
     "Depth": "sensing.readings",
     "Goal": "navigation.goal",
     "InputError": "support.errors",
+    "KeepOutMask": "navigation.keep_out",
     "Mount": "embodiment.sensor",
     "Navigator": "navigation.navigator",
     "Observation": "policy.protocol",

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,10 +44,14 @@ def drive(
     realistic: bool,
     rng: np.random.Generator,
     flat_scans: bool = False,
+    period_s: float = CONTROL_PERIOD_S,
+    simulator: Callable[..., Simulation] = Simulation,
 ) -> Episode:
     def simulate(own: Task) -> Simulation:
         noise = REAL_NOISE if realistic else Noise()
-        return Simulation(own.world, navigator.robot, own.start, rng, noise, own.blocks, flat_scans)
+        return simulator(
+            own.world, navigator.robot, own.start, rng, noise, own.blocks, flat_scans, own.flaws
+        )
 
     navigator.reset()
     simulation = simulate(task)
@@ -61,9 +66,9 @@ def drive(
             clock_start_s = min(simulation.t, task.time_limit_s)
         for driver, own, own_task in reversed(drivers):
             readings, goal = own.sense(traffic.seen_by(own)), own.localised(own_task.goal)
-            command = driver.step(own.t, readings, own.odometry, own.velocity, goal)
+            command = driver.step(own.t, readings, own.odometry, own.odometry_velocity, goal)
             own.send((command.v, command.w))
-        gaps_m.append(traffic.advance(CONTROL_PERIOD_S))
+        gaps_m.append(traffic.advance(period_s))
         poses.append(simulation.pose)
         movers.append(traffic.mover_poses())
         commands.append(command)
@@ -96,6 +101,8 @@ def _judge(
     stopped = simulation.velocity == (0.0, 0.0)
     at_goal = math.dist(simulation.pose[:2], task.goal) <= task.goal_radius_m
     if at_goal and (not must_stop or (stopped and command.status == Status.ARRIVED)):
+        return "success"
+    if stopped and command.status == Status.FAULT and task.flaws.freezes:
         return "success"
     if stopped and command.status == Status.BLOCKED:
         return "blocked" if task.has_a_way else "success"

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cedrnav_core.embodiment.robot import Robot
+from cedrnav_core.evaluation.mismatch import CONDITIONS, mismatch_task
 from cedrnav_core.sim import barn, rooms, scenes
 from cedrnav_core.sim.floor_plan import floor_plan_task, read_floor_plan
 from cedrnav_core.sim.seeds import Purpose, generator
@@ -31,7 +32,7 @@ _IDEAL: dict[str, MakeTask] = {
 # With noise and drift; the robot must stop at the goal and say so.
 _REAL: dict[str, MakeTask] = {
     "robots": _clutter,
-    "doors": partial(scenes.gap_task, spare_m=0.16),
+    "doors": partial(scenes.gap_task, spare_m=scenes.DOOR_SPARE_M),
     "squeezes": partial(scenes.gap_task, spare_m=0.08),
     "detours": partial(scenes.gap_task, spare_m=None, detour=True),
     "sealed": partial(scenes.gap_task, spare_m=None),
@@ -39,6 +40,8 @@ _REAL: dict[str, MakeTask] = {
     "people": scenes.people_task,
     "head_on": scenes.head_on_task,
     "heights": scenes.heights_task,
+    "mismatch": mismatch_task,
+    **{f"mismatch:{name}": partial(mismatch_task, condition=name) for name in CONDITIONS},
 }
 
 

@@ -75,13 +75,18 @@ def effective(drive: Drive, wish: Twist) -> Twist:
 
 
 @kernel
+def obeyed(drive: Drive, command: Twist) -> Twist:
+    """A command without the parts that are too small for the base to act on."""
+    v, w = command
+    return v if abs(v) >= drive.v_deadband else 0.0, w if abs(w) >= drive.w_deadband else 0.0
+
+
+@kernel
 def substep(
     drive: Drive, pose: Pose, velocity: Twist, command: Twist, duration_s: float
 ) -> tuple[Pose, Twist]:
     """Pose and velocity after a time short enough to count as one arc."""
-    obeyed_v = command[0] if abs(command[0]) >= drive.v_deadband else 0.0
-    obeyed_w = command[1] if abs(command[1]) >= drive.w_deadband else 0.0
-    v, w = approach(drive, velocity, (obeyed_v, obeyed_w), duration_s)
+    v, w = approach(drive, velocity, obeyed(drive, command), duration_s)
     travel_m, turn_rad = (velocity[0] + v) * duration_s / 2, (velocity[1] + w) * duration_s / 2
     return along_arc(pose, travel_m, turn_rad), (v, w)
 

@@ -5,7 +5,13 @@ import math
 import numpy as np
 
 from cedrnav_core.geometry.footprint import Footprint, gap_to_point
-from cedrnav_core.geometry.planar import Point, Pose, points_to_local, squared_distance_to_segment
+from cedrnav_core.geometry.planar import (
+    Point,
+    Pose,
+    points_to_local,
+    squared_distance_to_segment,
+    to_local,
+)
 from cedrnav_core.support.compiled import Array, kernel
 
 NO_POINTS = np.empty((0, 2))
@@ -29,6 +35,17 @@ def near_body(points_m: Array, footprint: Footprint, pose: Pose, gap_m: float) -
         nearby_m[count, 0], nearby_m[count, 1] = nearby_m[i, 0], nearby_m[i, 1]
         count += gap_to_point(footprint, x, y) < gap_m
     return nearby_m[:count]
+
+
+@kernel
+def are_inside(points_m: Array, footprint: Footprint, pose: Pose) -> Array:
+    inside = np.zeros(len(points_m), np.bool_)
+    for i in range(len(points_m)):
+        x, y = points_m[i, 0], points_m[i, 1]
+        if (x - pose[0]) ** 2 + (y - pose[1]) ** 2 < footprint.turning_radius_m**2:
+            x, y = to_local(pose, x, y)
+            inside[i] = gap_to_point(footprint, x, y) < 0
+    return inside
 
 
 @kernel

@@ -11,11 +11,15 @@ from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, Drive, effective, ram
 from cedrnav_core.geometry.planar import Twist, points_to_local, to_local
 from cedrnav_core.navigation.approach import approach_command, needs_approach
 from cedrnav_core.navigation.command import Command, Source, Status
+from cedrnav_core.navigation.frozen_odometry import OdometryWatch
 from cedrnav_core.navigation.goal import Goal, Mission
 from cedrnav_core.navigation.guidance.guide import Advice, Guide
 from cedrnav_core.navigation.itinerary import Itinerary
+from cedrnav_core.navigation.keep_out import KeepOut, Zones
 from cedrnav_core.navigation.memory.surroundings import Surroundings
 from cedrnav_core.navigation.odometry import Odometry, State
+from cedrnav_core.navigation.pace import pace_at_age, paced
+from cedrnav_core.navigation.response.estimate import Response
 from cedrnav_core.navigation.shield.shield import Shield
 from cedrnav_core.navigation.views import Views, age_of
 from cedrnav_core.navigation.warm_up import rehearse
@@ -24,6 +28,7 @@ from cedrnav_core.policy.protocol import Observation, Policy
 from cedrnav_core.sensing.readings import Untrusted
 from cedrnav_core.sensing.sensors import Readings, Sensors
 from cedrnav_core.support.compiled import Array
+from cedrnav_core.support.errors import InputError
 
 
 class Navigator:
@@ -44,6 +49,7 @@ class Navigator:
         self.robot, self.policy = robot, policy
         self._shielded, self._remembers, self._odometry_mount = shield, memory, odometry_mount
         self._footprint, self._drive = robot.footprint.shape(), robot.limits.drive()
+        self._keep_out, self._speed_limit = KeepOut(), math.inf
         self.reset()
         rehearse(self, steps=22 if shield or memory else 3)
         self.reset()
@@ -61,16 +67,17 @@ class Navigator:
         return cls(policy.robot, policy, shield, memory, odometry_mount)
 
     def reset(self) -> None:
-        """Forget everything: the robot is in a new place."""
+        """Forget all that was seen and measured: a new place. Zones and the speed limit stay."""
         self._odometry = Odometry(self._drive, self.robot.latency, self._odometry_mount)
         self._itinerary = Itinerary()
         self.observation: Observation | None = None  # the last one that the policy was given
+        self.wish: Twist | None = None  # what the last step wanted, before the shield
         self.forget()
 
     def forget(self) -> None:
         """Forget what was seen, but not the goals reached or the commands sent."""
         self._shield = Shield(self.robot)
-        self._views = Views(Sensors(self.robot))
+        self._views, self._odometry_watch = Views(Sensors(self.robot)), OdometryWatch()
         self._surroundings = Surroundings(self._shielded, self._remembers)
         self._guide = Guide(self._footprint, self._drive) if self._remembers else None
 
@@ -82,6 +89,29 @@ class Navigator:
             body.shape(),
         )
         self._guide = Guide(self._footprint, self._drive) if self._remembers else None
+
+    def set_keep_out(self, zones: Zones) -> None:
+        """Keep the body out of polygons or a `KeepOutMask`, in the odometry frame."""
+        self._keep_out.set(zones)
+
+    def set_speed_limit(self, m_per_s: float | None) -> None:
+        """At zero, the robot waits. None lifts the limit."""
+        if m_per_s is not None and not m_per_s >= 0:
+            raise InputError(f"speed limit: is {m_per_s}; give m/s from 0 up, or None")
+        self._speed_limit = math.inf if m_per_s is None else float(m_per_s)
+
+    @property
+    def response(self) -> Response:
+        """How the base has been answering commands."""
+        return self._odometry.estimator.response
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """Why the robot is driving more slowly than its YAML allows."""
+        cautions = self._odometry.allowance.cautions
+        if pace_at_age(age_s := self._views.worst_age_s) < 1:
+            cautions += (f"its readings get up to {age_s:.1f} s old",)
+        return cautions
 
     @property
     def goal_index(self) -> int:
@@ -103,12 +133,16 @@ class Navigator:
         pose_stamp: float | None = None,
     ) -> Command:
         """Never raises on bad input: the robot stops with a `fault` that gives the reason."""
+        self.wish = None
         try:
             state = self._perceive(t, scan, pose, velocity, pose_stamp)
             command = self._decide(state, goal)
         except Untrusted as error:
             command = Command(0.0, 0.0, Status.FAULT, str(error))
         self._odometry.sent((command.v, command.w))
+        if command.status == Status.DRIVING and (cautions := self.cautions):
+            slowed = f"slowed, as {' and '.join(cautions)}"
+            return command._replace(reason="; ".join(filter(None, (command.reason, slowed))))
         return command
 
     def check(
@@ -124,7 +158,7 @@ class Navigator:
             state = self._perceive(t, scan, pose, velocity, pose_stamp)
             if not self._shielded or state.last_command == (0.0, 0.0):
                 return None
-            movers = self._surroundings.movers(state.now_s + self.robot.latency)
+            movers = self._surroundings.movers(state.ahead_s)
             if self._shield.still_permits(state, self._footprint, self._surroundings, movers):
                 return None
             command = Command(0.0, 0.0, Status.DRIVING, "something is in the way", Source.SHIELD)
@@ -147,14 +181,18 @@ class Navigator:
     ) -> State:
         t = self._odometry.tick(t)
         state = self._odometry.update(pose, velocity, age_of("pose", t, pose_stamp))
-        if state.jumped:
+        was_frozen = self._odometry_watch.is_frozen
+        self._odometry_watch.measured(self._odometry.measured)
+        if state.jumped or (was_frozen and not self._odometry_watch.is_frozen):
             self.forget()
         fresh = self._views.update(t, state.now_s, readings, self._odometry, self._footprint)
-        self._surroundings.update(fresh, self._views.latest, self._footprint)
+        self._odometry_watch.check(fresh, state)
+        borders_m = self._keep_out.borders_m(state.pose)
+        self._surroundings.update(fresh, self._views.latest, self._footprint, state.pose, borders_m)
         return state
 
     def _decide(self, state: State, mission: Mission | None) -> Command:
-        drive, radius_m = self._drive, self._footprint.turning_radius_m
+        drive, radius_m = state.drive, self._footprint.turning_radius_m
         obstacles_m = self._surroundings.obstacles_m
         goal = self._itinerary.current(mission, state.pose, obstacles_m, radius_m)
         if self._guide and self._itinerary.is_new:
@@ -167,13 +205,15 @@ class Navigator:
                 self._guide.restart()
             return Command(0.0, 0.0, Status.ARRIVED)
 
-        movers = self._surroundings.movers(state.now_s + self.robot.latency)
-        advice = Advice() if arrived else Advice(sub_goal=(goal.x, goal.y))
-        if self._guide and not arrived:
-            advice = self._guide.advise(state, goal, self._surroundings, movers)
+        movers = self._surroundings.movers(state.ahead_s)
+        advice = Advice() if arrived else self._advice(state, goal, movers)
         if advice.gave_up:
             return Command(0.0, 0.0, Status.BLOCKED, advice.reason)
         wish, source = self._wish(state, goal, advice, obstacles_m)
+        pace = state.allowance.pace * pace_at_age(self._views.worst_age_s) if self._shielded else 1
+        if pace < 1 or self._speed_limit < abs(wish[0]):
+            wish = effective(drive, paced(wish, state.allowance, pace, self._speed_limit))
+        self.wish = wish
         if not self._shielded:
             return Command(*wish, Status.DRIVING, advice.reason, source)
 
@@ -186,10 +226,21 @@ class Navigator:
         ramped = source == Source.POLICY and math.dist(smooth, wish) > 1e-9
         return Command(*safe, Status.DRIVING, advice.reason, Source.RAMP if ramped else source)
 
+    def _advice(self, state: State, goal: Goal, movers: Array) -> Advice:
+        if self._keep_out.holds(*state.pose[:2]):
+            return Advice(reason="the robot is in a keep-out zone; move it out", gave_up=True)
+        if self._itinerary.is_last and self._keep_out.holds(goal.x, goal.y):
+            return Advice(reason="the goal is in a keep-out zone", gave_up=True)
+        if self._speed_limit < max(state.drive.v_deadband, 1e-3):
+            return Advice(reason="waiting: the base cannot move as slowly as the speed limit")
+        if self._guide:
+            return self._guide.advise(state, goal, self._surroundings, movers)
+        return Advice(sub_goal=(goal.x, goal.y))
+
     def _wish(
         self, state: State, goal: Goal, advice: Advice, obstacles_m: Array
     ) -> tuple[Twist, Source]:
-        drive, pose = self._drive, state.pose_ahead
+        drive, pose = state.drive, state.pose_ahead
         if advice.command is not None:
             return effective(drive, advice.command), Source.MANOEUVRE
         if advice.sub_goal is None:
@@ -201,6 +252,8 @@ class Navigator:
             points_to_local(pose, obstacles_m),
             to_local(pose, *advice.sub_goal),
             state.velocity_ahead,
+            pose,
+            dict(self._views.sights),
         )
         v, w = self.policy.act(self.observation)
         if not math.isfinite(v + w):

@@ -11,6 +11,8 @@ from cedrnav_core.embodiment.sensor import Mount
 from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, Drive, approach, follow
 from cedrnav_core.geometry.planar import Pose, Twist, along_arc, relative, wrap_angle
 from cedrnav_core.geometry.rotation import rotation_of_angles, rotation_of_quaternion
+from cedrnav_core.navigation.response.allowance import Allowance, allowance_for
+from cedrnav_core.navigation.response.estimate import MOST_EXTRA_DELAY_S, Estimator
 from cedrnav_core.sensing.readings import Untrusted
 
 _HISTORY_S = 1.5
@@ -27,6 +29,16 @@ class State(NamedTuple):
     velocity_ahead: Twist
     last_command: Twist
     jumped: bool  # the pose is too far from the last one for the robot to have driven there
+    allowance: Allowance
+
+    @property
+    def drive(self) -> Drive:
+        return self.allowance.drive
+
+    @property
+    def ahead_s(self) -> float:
+        """When the next command takes effect."""
+        return self.now_s + self.allowance.delay_s + self.allowance.lag_s
 
 
 class Odometry:
@@ -37,6 +49,9 @@ class Odometry:
         self._newest = (0.0, (0.0, 0.0, 0.0))
         self._poses: deque[tuple[float, Pose]] = deque()
         self._commands: deque[tuple[float, Twist]] = deque()
+        self.measured: Pose = (0.0, 0.0, 0.0)  # the last pose, as it was given
+        self.estimator = Estimator(drive, latency_s)
+        self.allowance = allowance_for(drive, latency_s, self.estimator.response)
 
     def tick(self, given_t: float) -> float:
         """Advance the clock. When the caller's runs back, ours goes on by one usual step."""
@@ -52,9 +67,10 @@ class Odometry:
         age_s: float = 0.0,
     ) -> State:
         """`age_s` is how long ago the pose and velocity were measured."""
-        measured, now_s, drive = planar_pose(given_pose, self._mount), self._now_s, self._drive
+        measured, now_s = planar_pose(given_pose, self._mount), self._now_s
         velocity, jumped = _twist(given_velocity), self._has_jumped(measured, now_s - age_s)
-        while len(self._commands) > 1 and self._commands[1][0] + self._latency_s <= now_s + 1e-9:
+        self.measured, oldest_s = measured, now_s - self._latency_s - MOST_EXTRA_DELAY_S
+        while len(self._commands) > 1 and self._commands[1][0] <= oldest_s:
             self._commands.popleft()
         if velocity == (0.0, 0.0):  # some odometry never fills in its twist
             velocity = self._velocity_from_poses(
@@ -65,25 +81,23 @@ class Odometry:
         self._newest = (now_s, pose)
         if not self._commands or now_s - self._commands[-1][0] > _LONGEST_STEP_S:
             self._commands = deque([(now_s - self._latency_s - 1e-6, velocity)])
+            self.estimator.restart(now_s, velocity)
 
-        ahead, velocity_ahead, from_s = pose, velocity, now_s - self._latency_s
-        ends_s = [*(sent_s for sent_s, _ in self._commands), now_s][1:]
-        for (_, command), end_s in zip(self._commands, ends_s, strict=True):
-            if end_s > from_s:
-                ahead, velocity_ahead = follow(
-                    drive, ahead, velocity_ahead, command, end_s - from_s
-                )
-                from_s = end_s
+        response = self.estimator.response
+        self.estimator.measured(now_s, age_s, measured, velocity)
+        if self.estimator.response != response:
+            self.allowance = allowance_for(self._drive, self._latency_s, self.estimator.response)
+        ahead = self._after_pending_commands(pose, velocity)
         step_s = min(now_s - self._sent_s, _LONGEST_STEP_S) if self._sent_s else CONTROL_PERIOD_S
-        return State(
-            now_s, step_s, pose, velocity, ahead, velocity_ahead, self._commands[-1][1], jumped
-        )
+        last_command = self._commands[-1][1]
+        return State(now_s, step_s, pose, velocity, *ahead, last_command, jumped, self.allowance)
 
     def sent(self, command: Twist) -> None:
         if self._commands and self._commands[-1][0] == self._now_s:
             self._commands.pop()
         self._commands.append((self._now_s, command))
         self._sent_s = self._now_s
+        self.estimator.sent(self._now_s, command)
 
     def pose_before(self, age_s: float) -> Pose:
         """Where the robot was when a reading of this age was taken."""
@@ -98,6 +112,19 @@ class Odometry:
                 return x, y, earlier[2] + share * wrap_angle(later[2] - earlier[2])
             later_s, later = earlier_s, earlier
         return later
+
+    def _after_pending_commands(self, pose: Pose, velocity: Twist) -> tuple[Pose, Twist]:
+        drive, delay_s, lag_s = self.allowance[:3]
+        from_s = self._now_s - delay_s
+        if lag_s:  # a point this far ahead of a lagging base follows commands as if without lag
+            pose = along_arc(pose, velocity[0] * lag_s, velocity[1] * lag_s)
+            velocity = self.estimator.ramp_velocity(from_s)
+        ends_s = [*(sent_s for sent_s, _ in self._commands), self._now_s][1:]
+        for (_, command), end_s in zip(self._commands, ends_s, strict=True):
+            if end_s > from_s + 1e-9:
+                pose, velocity = follow(drive, pose, velocity, command, end_s - from_s)
+                from_s = end_s
+        return pose, velocity
 
     def _has_jumped(self, pose: Pose, at_s: float) -> bool:
         """Also drops the poses that this one replaces, or that are too old to use."""
@@ -125,9 +152,9 @@ class Odometry:
         if reported_still and approach(self._drive, mean, (0.0, 0.0), span_s / 2) == (0.0, 0.0):
             return 0.0, 0.0
         # The mean is half a span old. Bring it up to date only upwards, which is safe for braking.
-        newer = approach(
-            self._drive, mean, self._commands[0][1] if self._commands else mean, span_s / 2
-        )
+        sent_by_s = self._now_s - self.allowance.delay_s + 1e-9
+        in_force = next((c for sent_s, c in reversed(self._commands) if sent_s <= sent_by_s), mean)
+        newer = approach(self.allowance.drive, mean, in_force, span_s / 2)
         return max(mean[0], newer[0], key=abs), max(mean[1], newer[1], key=abs)
 
 

@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cedrnav_core.embodiment.sensor import Mount
+from cedrnav_core.geometry.footprint import gap_to_point
 from cedrnav_core.geometry.motion import stopping_pose
 from cedrnav_core.navigation.approach import driving_speed
+from cedrnav_core.navigation.frozen_odometry import shows_motion
 from cedrnav_core.navigation.goal import Mission, Path
 from cedrnav_core.navigation.guidance.manoeuvre import Manoeuvre
+from cedrnav_core.navigation.keep_out import points_on
 from cedrnav_core.policy.protocol import StandStill
+from cedrnav_core.sensing.laser import laser_sweep
 from cedrnav_core.sensing.readings import Depth, Reading, Scan
+from cedrnav_core.sensing.skew import deskewed
+from cedrnav_core.sensing.sweep import RAYS
 
 if TYPE_CHECKING:
     from cedrnav_core.navigation.navigator import Navigator
@@ -38,7 +44,12 @@ def rehearse(navigator: "Navigator", steps: int) -> None:
                 image = np.full((8, 8), 9000, np.uint16) if step % 2 else np.full((8, 8), 9.0)
                 readings[name] = Depth(image, 8.0, 8.0, 4.0, 4.0)
         navigator.step(0.25 * step, readings, origin, None, goals[min(step, 2)])
-    navigator.step(0.25 * steps, None, (0.01, 0.0, 0.0), (0.0, 0.0))
+    for step in range(3):
+        navigator.step(0.25 * (steps + step), None, (0.01 * step, 0.0, 0.0), (0.0, 0.0))
+    sweep = laser_sweep(Scan(ranges_m, -math.pi, math.tau / 360), Mount(), (0.0, 1.0))
+    shows_motion(sweep, deskewed(sweep, np.zeros(RAYS), origin), 1.0, 1.0)
+    points_on(np.ones((1, 4)), origin[:2])
+    gap_to_point(footprint, 0.0, 0.0)
     navigator.policy = policy
     driving_speed(1.0, drive)
     stopping_pose(drive, origin, (0.0, 0.0))

@@ -16,6 +16,7 @@ _LARGEST_ERROR_CODE_M = 0.0195  # Hokuyo drivers pass error codes on as millimet
 _WIDEST_BEAM_RAD = math.radians(2.01)
 _FARTHEST_M = 500.0
 _LEVEL_RAD = 0.02
+_LONGEST_SWEEP_S = 0.5
 
 
 class _Layout(NamedTuple):
@@ -25,6 +26,7 @@ class _Layout(NamedTuple):
     slopes: Array  # (RAYS, 3)
     step_rad: float
     tilted: bool
+    earliness: Array  # (RAYS,): 1 at the first beam, 0 at the last
 
 
 def laser_sweep(scan: Scan, mount: Mount, heights_m: tuple[float, float]) -> Sweep:
@@ -38,7 +40,8 @@ def laser_sweep(scan: Scan, mount: Mount, heights_m: tuple[float, float]) -> Swe
     )
     if not limits_m[0] < limits_m[1]:
         raise Untrusted(f"range_min {scan.range_min} is not below range_max {scan.range_max}")
-    layout = _layout(len(ranges_m), float(scan.angle_min), float(scan.angle_increment), mount)
+    layout = layout_of(scan, mount)
+    sweep_duration_s(scan)  # raises here, where the sensor gets named, if it is no number
     if not (layout.tilted and mount.z > 0):
         heights_m = (-math.inf, math.inf)
     origin_m = (mount.x, mount.y, mount.z)
@@ -48,6 +51,16 @@ def laser_sweep(scan: Scan, mount: Mount, heights_m: tuple[float, float]) -> Swe
     if valid == 0:
         raise Untrusted("cannot see: no range is valid")
     return Sweep(points_m, origin_m, limits_m[0], reach_m, answered, layout.slopes)
+
+
+def sweep_duration_s(scan: Scan) -> float:
+    """Zero if the scan does not say, or says what no laser does: drivers often leave junk there."""
+    duration_s = scan.time_increment * (np.size(scan.ranges) - 1)
+    return float(duration_s) if 0 < duration_s <= _LONGEST_SWEEP_S else 0.0
+
+
+def layout_of(scan: Scan, mount: Mount) -> _Layout:
+    return _layout(np.size(scan.ranges), float(scan.angle_min), float(scan.angle_increment), mount)
 
 
 @lru_cache(maxsize=32)
@@ -73,9 +86,12 @@ def _layout(count: int, first_rad: float, step_rad: float, mount: Mount) -> _Lay
         3, axis=1
     )
     tilted = bool(np.abs(rises).max() > _LEVEL_RAD)
-    return _Layout(
-        np.arange(count).repeat(repeats), directions, rays, slopes, abs(step_rad), tilted
-    )
+    earliness = np.zeros(RAYS)
+    for offset in range(int(rays[:, 1].max())):
+        covers = rays[:, 1] > offset
+        earliness[(rays[covers, 0] + offset) % RAYS] = np.linspace(1, 0, len(rays))[covers]
+    beams = np.arange(count).repeat(repeats)
+    return _Layout(beams, directions, rays, slopes, abs(step_rad), tilted, earliness)
 
 
 @kernel

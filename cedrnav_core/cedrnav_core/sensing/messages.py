@@ -48,7 +48,13 @@ def scan_of(message: Any) -> Scan:
         (message.angle_min, message.angle_increment),
         (message.range_min, message.range_max),
     )
-    return Scan(np.asarray(message.ranges), *angles, *limits, stamp=seconds(message.header.stamp))
+    return Scan(
+        np.asarray(message.ranges),
+        *angles,
+        *limits,
+        stamp=seconds(message.header.stamp),
+        time_increment=message.time_increment,
+    )
 
 
 def cloud_of(message: Any) -> Cloud:

@@ -3,6 +3,7 @@
 `stamp` is on the clock of `t`, and now by default. `mount` replaces the one in the robot's YAML.
 """
 
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,10 @@ class Untrusted(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """A laser scan, as in `sensor_msgs/LaserScan` and REP 117."""
+    """A laser scan, as in `sensor_msgs/LaserScan` and REP 117.
+
+    `stamp` is the time of the first beam. Without one, the last beam is taken to be from now.
+    """
 
     ranges: ArrayLike
     angle_min: float
@@ -26,6 +30,7 @@ class Scan:
     range_max: float = float("inf")
     stamp: float | None = None
     mount: Mount | None = None
+    time_increment: float = 0.0  # seconds between beams
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +72,16 @@ class Depth:
     encoding: str | None = None  # as in `sensor_msgs/Image`; by default, from the array's type
     stamp: float | None = None
     mount: Mount | None = None
+    colour: ArrayLike | None = None  # 8-bit RGB (rows, columns, 3), for a visual policy
 
 
 Reading = Scan | Cloud | Depth
+
+
+def fingerprint(reading: Reading) -> int:
+    """A checksum of a few thousand of the values, spread over the whole reading."""
+    if isinstance(reading, Scan):
+        values = np.asarray(reading.ranges)
+    else:
+        values = np.asarray(reading.points if isinstance(reading, Cloud) else reading.image)
+    return zlib.crc32(values.flat[:: values.size // 2048 | 1].tobytes())

@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.embodiment.sensor import Mount, Sensor
 from cedrnav_core.geometry.footprint import Footprint
+from cedrnav_core.geometry.planar import Pose
 from cedrnav_core.sensing.cloud import cloud_sweep
 from cedrnav_core.sensing.depth import depth_cloud
-from cedrnav_core.sensing.laser import laser_sweep
+from cedrnav_core.sensing.laser import laser_sweep, layout_of
 from cedrnav_core.sensing.readings import Cloud, Depth, Reading, Scan, Untrusted
+from cedrnav_core.sensing.skew import deskewed
 from cedrnav_core.sensing.sweep import Sweep, new_own_evidence, without_own_parts
 from cedrnav_core.support.errors import suggest
 
@@ -56,6 +58,11 @@ class Sensors:
         if len(sweep.points_m) == 0 and sweep.reach_m.max() < footprint.turning_radius_m:
             raise Untrusted(f"{name}: cannot see: every return is inside the robot; is it covered?")
         return sweep
+
+    def deskewed(self, name: str, scan: Scan, sweep: Sweep, began: Pose) -> Sweep:
+        """`began` is the robot's pose at the first beam, as seen from that at the last."""
+        mount = self._mount(name, self.by_name[name], scan)
+        return deskewed(sweep, layout_of(scan, mount).earliness, began)
 
     def _mount(self, name: str, sensor: Sensor, reading: Reading) -> Mount:
         if reading.mount is not None:

@@ -13,9 +13,10 @@ from cedrnav_core.sim.blocks import in_the_way, with_blocks
 from cedrnav_core.sim.free_space import clearance_grid
 from cedrnav_core.sim.tasks import SPARE_M, Task, task_in_room
 from cedrnav_core.sim.walkers import WALKER_RADIUS_M
-from cedrnav_core.sim.world import build_world, segments
+from cedrnav_core.sim.world import build_world, discs, segments
 from cedrnav_core.support.compiled import Array
 
+DOOR_SPARE_M = 0.16
 _DETOUR_M = 3.5
 
 
@@ -111,6 +112,20 @@ def people_task(rng: np.random.Generator, robot: Robot) -> Task:
                 walkers.append([*place, *line[-1], *line[0], rng.uniform(0.5, 1.3)])
             if len(walkers) == 6:
                 return replace(task, walkers=np.array(walkers))
+
+
+def chairs_task(rng: np.random.Generator, robot: Robot) -> Task:
+    """A sparse room full of chairs, of which a laser sees only the 2 cm legs."""
+    radius_m = robot.footprint.shape().turning_radius_m
+    side_m = max(rooms.CLUTTER_SIDE_IN_RADII * radius_m, 6.0)
+    while True:
+        angles_rad = rng.uniform(0, math.tau, (20, 1)) + np.arange(4) * math.pi / 2
+        legs_m = rng.uniform(0.5, side_m - 0.5, (20, 1, 2)) + 0.3 * unit_vectors(angles_rad)
+        world = build_world(
+            rooms.room(rng, side_m, obstacles=6).shapes, discs(legs_m.reshape(-1, 2), 0.01)
+        )
+        if task := task_in_room(rng, world, radius_m, side_m, least_apart_m=0.4 * side_m):
+            return task
 
 
 def heights_task(rng: np.random.Generator, robot: Robot) -> Task:

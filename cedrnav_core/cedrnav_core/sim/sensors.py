@@ -7,9 +7,10 @@ from functools import cache
 import numpy as np
 
 from cedrnav_core.embodiment.sensor import Mount, Sensor
-from cedrnav_core.geometry.planar import Pose, compose
+from cedrnav_core.geometry.planar import Pose, Twist, along_arc, compose
 from cedrnav_core.sensing.readings import Cloud, Depth, Reading, Scan
 from cedrnav_core.sim.blocks import at_height, cast_in_space, with_blocks
+from cedrnav_core.sim.flaws import NO_FLAWS, Flaws
 from cedrnav_core.sim.raycast import Fan, cast, fan
 from cedrnav_core.sim.world import World
 from cedrnav_core.support.compiled import Array
@@ -17,6 +18,7 @@ from cedrnav_core.support.compiled import Array
 CLOUD_POINTS = 20_000
 _COLUMNS = fan(math.tau, 2880, offset_rad=math.pi / 2880)
 _POOL = 2**20
+_PARTS_OF_A_SWEEP = 24
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,10 @@ class SimulatedSensor:
         flat: bool,
         noise: Noise,
         rng: np.random.Generator,
+        flaws: Flaws = NO_FLAWS,
     ) -> None:
         self._sensor, self._blocks, self._noise, self._rng = sensor, blocks, noise, rng
-        self._type = "laser" if flat else sensor.type
+        self._type, self._flaws = "laser" if flat else sensor.type, flaws
         self._fan = fan(math.radians(sensor.fov_deg), sensor.beams)
         rotation = sensor.mount.rotation()
         self._heading_rad = math.atan2(rotation[1, 0], rotation[0, 0])
@@ -48,17 +51,13 @@ class SimulatedSensor:
         is_laser = sensor.type == "laser"
         self._world = with_blocks(world, blocks, at_height(blocks, sensor.z)) if is_laser else world
 
-    def read(self, t: float, pose: Pose, movers: World | None) -> Reading:
+    def read(
+        self, t: float, pose: Pose, movers: World | None, velocity: Twist = (0.0, 0.0)
+    ) -> Reading:
         sensor = self._sensor
         if self._type == "laser":
-            placed = compose(pose, (sensor.x, sensor.y, self._heading_rad))
-            ranges_m = self._cast(placed, self._fan, movers)
-            first_rad, step_rad = self._fan.first_rad, self._fan.step_rad
-            if self._upside_down:
-                first_rad, ranges_m = -first_rad - step_rad * (len(ranges_m) - 1), ranges_m[::-1]
-            return Scan(
-                self._measured(ranges_m), first_rad, step_rad, sensor.range_min, sensor.range_max
-            )
+            scan = self._scan(pose, movers, velocity)
+            return scan if self._flaws is NO_FLAWS else self._flaws.spoilt(scan, self._rng)
         if self._type == "cloud":
             first = self._rng.integers(3 * CLOUD_POINTS)
             directions = _lidar_directions(sensor)[:, first : first + CLOUD_POINTS]
@@ -69,6 +68,32 @@ class SimulatedSensor:
         return Depth(
             image_mm.reshape(rows, -1), focal, focal, (sensor.beams - 1) / 2, (rows - 1) / 2
         )
+
+    def _scan(self, pose: Pose, movers: World | None, velocity: Twist) -> Scan:
+        """The last beam is taken now, and earlier ones from where the robot was then."""
+        sensor, sweep_s = self._sensor, self._flaws.sweep_s
+        ranges_m = self._ranges(pose, movers)
+        for part in range(_PARTS_OF_A_SWEEP if sweep_s else 0):
+            beams = slice(*(len(ranges_m) * k // _PARTS_OF_A_SWEEP for k in (part, part + 1)))
+            ago_s = sweep_s * (1 - (part + 0.5) / _PARTS_OF_A_SWEEP)
+            then = along_arc(pose, -velocity[0] * ago_s, -velocity[1] * ago_s)
+            ranges_m[beams] = self._ranges(then, movers)[beams]
+        first_rad, step_rad = self._fan.first_rad, self._fan.step_rad
+        if self._upside_down:
+            first_rad = -first_rad - step_rad * (len(ranges_m) - 1)
+        return Scan(
+            self._measured(ranges_m),
+            first_rad,
+            step_rad,
+            sensor.range_min,
+            sensor.range_max,
+            time_increment=sweep_s * self._flaws.times_beams / (len(ranges_m) - 1),
+        )
+
+    def _ranges(self, pose: Pose, movers: World | None) -> Array:
+        placed = compose(pose, (self._sensor.x, self._sensor.y, self._heading_rad))
+        ranges_m = self._cast(placed, self._fan, movers)
+        return ranges_m[::-1] if self._upside_down else ranges_m
 
     def _cast(self, pose: Pose, beams: Fan, movers: World | None) -> Array:
         ranges_m = cast(self._world, pose, beams, self._sensor.range_max)

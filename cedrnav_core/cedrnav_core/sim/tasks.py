@@ -10,6 +10,7 @@ from cedrnav_core.geometry.grid import UNREACHED, Grid
 from cedrnav_core.geometry.planar import Point, Pose
 from cedrnav_core.sim import rooms
 from cedrnav_core.sim.blocks import NO_BLOCKS
+from cedrnav_core.sim.flaws import NO_FLAWS, Flaws
 from cedrnav_core.sim.free_space import cell_centres, clearance_grid, path_lengths
 from cedrnav_core.sim.walkers import NO_WALKERS
 from cedrnav_core.sim.world import World, bounds
@@ -33,6 +34,7 @@ class Task:
     blocks: Array = field(default_factory=NO_BLOCKS.copy)
     walkers: Array = field(default_factory=NO_WALKERS.copy)
     oncoming: "Task | None" = None  # for a second robot like the first
+    flaws: Flaws = NO_FLAWS  # if something freezes, success is to stop with a fault
 
 
 def room_task(

@@ -70,7 +70,7 @@ class Guide:
             self._headway.restart()
             is_fresh = state.now_s - self._passage.searched_s < _PLAN_TRUSTED_FOR_S
             fits = is_fresh or self._manoeuvre.still_fits(pose, self._footprint, static_m)
-            command = self._manoeuvre.command(pose, state.velocity_ahead, self._drive)
+            command = self._manoeuvre.command(pose, state.velocity_ahead, state.drive)
             if command is not None and fits and not stalled:
                 return Advice(command=command)
             self._manoeuvre, unfinished = None, command is not None
@@ -125,5 +125,5 @@ class Guide:
         if self._manoeuvre is None:
             self._policy_resumes_m = math.inf
             return Advice(reason="looking for a way through")
-        command = self._manoeuvre.command(state.pose_ahead, state.velocity_ahead, self._drive)
+        command = self._manoeuvre.command(state.pose_ahead, state.velocity_ahead, state.drive)
         return Advice(command=command) if command else Advice(sub_goal=(goal.x, goal.y))

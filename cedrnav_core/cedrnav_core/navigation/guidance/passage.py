@@ -24,7 +24,7 @@ _SEARCHES_BEFORE_LOOKING = 2
 
 class Passage:
     def __init__(self, footprint: Footprint, drive: Drive, bulk: Bulk) -> None:
-        self._drive, self._bulk = drive, bulk
+        self._bulk = bulk
         self._hull = hull_of(footprint, reverses=drive.v_reverse >= max(drive.v_deadband, 0.01))
         self.restart()
 
@@ -35,7 +35,7 @@ class Passage:
     def is_ahead(self, stretch: Stretch, state: State) -> bool:
         """Being briefly near something now does not count, and nor does a goal that is near it."""
         bulk = self._bulk
-        braking_m = state.velocity_ahead[0] ** 2 / self._drive.decel
+        braking_m = state.velocity_ahead[0] ** 2 / state.drive.decel
         is_tight = stretch.room_m < bulk.tight_m
         if stretch.ends_at_goal:
             is_tight = is_tight[: -int(0.2 / bulk.cell_m) - 1]
@@ -70,7 +70,7 @@ class Passage:
                     [points_m, surroundings.unseen_m(pose, bulk.radius_m + 0.15)]
                 )
             start, retry = (
-                stopping_pose(self._drive, pose, state.velocity_ahead),
+                stopping_pose(state.drive, pose, state.velocity_ahead),
                 self._stalls + self.failures,
             )
             plan = search(

@@ -4,10 +4,20 @@ import math
 
 import numpy as np
 
+from cedrnav_core.geometry.footprint import Footprint
 from cedrnav_core.geometry.planar import Point, Pose, length, points_to_local, points_to_outer
-from cedrnav_core.geometry.points import thinned
+from cedrnav_core.geometry.points import are_inside, thinned
+from cedrnav_core.navigation.memory.movers import NO_MOVERS
 from cedrnav_core.navigation.views import View
-from cedrnav_core.sensing.sweep import DROP_Z_M, RAY_RAD, RAYS, Sweep, look_at, ray_of
+from cedrnav_core.sensing.sweep import (
+    DROP_Z_M,
+    HOLES_MATTER_WITHIN_M,
+    RAY_RAD,
+    RAYS,
+    Sweep,
+    look_at,
+    ray_of,
+)
 from cedrnav_core.support.compiled import Array, kernel
 
 MAX_POINTS = 20_000
@@ -20,10 +30,12 @@ _DROP_SPACING_M = 0.07
 _SAME_SURFACE_M = 0.05
 _STRIP_M = 0.02
 # Evidence that a point is gone, of which it takes 1: two returns from beyond it, or two seconds
-# of none at all. Real scans miss most of their returns, so one miss says almost nothing.
+# of none at all. Real scans miss most of their returns, so one miss says almost nothing. Nearby,
+# misses say nothing of a confirmed point, which may be dark or shiny, unless it walked off.
 _PER_RETURN_BEYOND = 0.5
 _PER_SECOND_OF_MISSES = 0.5
-_X, _Y, _Z, _SEEN_S, _STANDING, _GONE = range(6)
+_WALKED_OFF_WITHIN_M = 0.7
+_X, _Y, _Z, _SEEN_S, _STANDING, _GONE, _MISSED_S, _COLUMNS = range(8)
 # _STANDING counts how often a point was seen again in the same place.
 _MOVING, _UNCONFIRMED, _CONFIRMED, _CERTAIN = -1.0, 0.0, 1.0, 10.0
 _CONFIRMED_AMONG_PEOPLE = 6.0  # the side of a walker can stay put for a few scans
@@ -33,10 +45,15 @@ class ObstacleMemory:
     def __init__(self) -> None:
         self._last_s: dict[str, float] = {}
         self._least_static = _UNCONFIRMED
-        self._store(np.empty((0, 6)))
+        self._store(np.empty((0, _COLUMNS)))
 
     def update(
-        self, view: View, is_static: Array, held_within_m: float, among_people: bool = False
+        self,
+        view: View,
+        is_static: Array,
+        held_within_m: float,
+        among_people: bool = False,
+        movers: Array = NO_MOVERS,
     ) -> None:
         """Nothing confirmed expires within `held_within_m`, where it may not be seen again."""
         span_s = min(view.taken_s - self._last_s.get(view.sensor, -math.inf), 0.2)
@@ -52,12 +69,17 @@ class ObstacleMemory:
                 view.taken_s,
                 max(span_s, 0.0),
                 *lasting,
+                movers,
             )
         )
 
     def forget_stale(self, before_s: float, place: Point, beyond_m: float) -> None:
         is_near = np.hypot(*(self.points_m - place).T) < beyond_m
-        self._store(self._rows[is_near | (self._rows[:, _SEEN_S] >= before_s)])
+        looked_at_s = np.maximum(self._rows[:, _SEEN_S], self._rows[:, _MISSED_S])
+        self._store(self._rows[is_near | (looked_at_s >= before_s)])
+
+    def forget_under(self, footprint: Footprint, pose: Pose) -> None:
+        self._store(self._rows[~are_inside(self.points_m, footprint, pose)])
 
     def _store(self, rows: Array) -> None:
         self._rows = rows
@@ -84,12 +106,13 @@ def _merge(
     span_s: float,
     confirmed: float,
     held_within_m: float,
+    movers: Array,
 ) -> Array:
     """The sweep's points, then the old ones that it neither replaces nor shows to be gone.
 
     A mover replaces nothing that stood still, since the tracker may be mistaken about it.
     """
-    rows, taken = np.empty((len(old) + len(sweep.points_m), 6)), np.zeros(1 << 14, np.int32)
+    rows, taken = np.empty((len(old) + len(sweep.points_m), _COLUMNS)), np.zeros(1 << 14, np.int32)
     rays = _add_fresh(rows, taken, sweep, is_static, pose, now_s)
     count, predecessors = len(rays), np.full(RAYS, -math.inf)
     is_mover = np.zeros(RAYS, np.bool_)
@@ -99,12 +122,18 @@ def _merge(
     local_m = points_to_local(pose, old)
     for i in range(len(old)):
         x, y, standing, gone = local_m[i, 0], local_m[i, 1], old[i, _STANDING], old[i, _GONE]
-        range_m = length(x, y)
+        range_m, missed_s = length(x, y), old[i, _MISSED_S]
         if range_m < _ADDED_WITHIN_M - 0.2:
             ray, past_m, answered = look_at(sweep, x, y, old[i, _Z], _STRIP_M)
             tolerance_m = _SAME_SURFACE_M + 0.005 * range_m
             if ray >= 0 and past_m > tolerance_m:
-                gone += _PER_RETURN_BEYOND if answered else _PER_SECOND_OF_MISSES * span_s
+                is_hole = not sweep.answered[ray] and standing >= confirmed
+                if answered or (is_hole and _may_have_walked_off(old[i], movers)):
+                    gone += _PER_RETURN_BEYOND
+                elif is_hole and range_m < HOLES_MATTER_WITHIN_M:
+                    missed_s = now_s
+                else:
+                    gone += _PER_SECOND_OF_MISSES * span_s
             elif ray >= 0 and sweep.answered[ray]:
                 from_sensor_m = length(x - sweep.origin_m[0], y - sweep.origin_m[1])
                 successor = _successor(sweep, ray, from_sensor_m, tolerance_m)
@@ -119,9 +148,9 @@ def _merge(
             or (now_s - old[i, _SEEN_S] > kept_for_s and not is_held)
         ):
             continue
-        for column in range(6):
+        for column in range(_COLUMNS):
             rows[count, column] = old[i, column]
-        rows[count, _GONE] = gone
+        rows[count, _GONE], rows[count, _MISSED_S] = gone, missed_s
         twin = _claim(taken, rows, count) if range_m < _ADDED_WITHIN_M else -1
         if twin >= 0 and rows[twin, _STANDING] == _MOVING and standing >= _CONFIRMED:
             twin = -1
@@ -152,11 +181,21 @@ def _add_fresh(
             snapped_m = round(outer_m[i, axis] / _DROP_SPACING_M) * _DROP_SPACING_M
             rows[count, axis] = snapped_m if is_drop else outer_m[i, axis]
         rows[count, _Z], rows[count, _SEEN_S] = fresh_m[i, 2], now_s
+        rows[count, _MISSED_S] = -math.inf
         rows[count, _STANDING] = _UNCONFIRMED if is_static[i] else _MOVING
         rows[count, _GONE] = 0.0 if is_static[i] else _PER_RETURN_BEYOND
         rays[count] = ray_of(fresh_m[i, 0] - origin_m[0], fresh_m[i, 1] - origin_m[1])
         count += _claim(taken, rows, count) < 0 or not is_drop
     return rays[:count]
+
+
+@kernel
+def _may_have_walked_off(row: Array, movers: Array) -> bool:
+    for k in range(len(movers)):
+        dx, dy = movers[k, 0] - row[_X], movers[k, 1] - row[_Y]
+        if length(dx, dy) < _WALKED_OFF_WITHIN_M and dx * movers[k, 2] + dy * movers[k, 3] > 0:
+            return True
+    return False
 
 
 @kernel

@@ -26,14 +26,12 @@ class _Marks(NamedTuple):
 
 
 class SeenSpace:
-    """It starts with the circle that the robot turns in, which any start needs."""
-
     def __init__(self, view: View, radius_m: float) -> None:
         self._marks = _Marks(np.zeros((_SIDE, _SIDE)), max(radius_m / _CELLS_PER_RADIUS, 0.04), 0.0)
         self._pose, self._taken_s = view.pose, view.taken_s
-        self.assume_clear(view.pose, radius_m)
 
     def assume_clear(self, pose: Pose, radius_m: float) -> None:
+        """The circle that the robot turns in, which any start needs."""
         _mark(self._marks, pose, (0.0, 0.0), np.full(RAYS, radius_m + _START_SPARE_M), radius_m)
 
     def update(self, view: View, radius_m: float) -> None:

@@ -6,11 +6,12 @@ import numpy as np
 
 from cedrnav_core.geometry.footprint import Footprint
 from cedrnav_core.geometry.planar import Pose, points_to_outer
-from cedrnav_core.geometry.points import NO_POINTS
+from cedrnav_core.geometry.points import NO_POINTS, are_inside
 from cedrnav_core.navigation.memory.movers import NO_MOVERS, MoverTracker
 from cedrnav_core.navigation.memory.obstacles import ObstacleMemory
 from cedrnav_core.navigation.memory.seen_space import SeenSpace
 from cedrnav_core.navigation.views import View
+from cedrnav_core.sensing.sweep import with_holes_closed
 from cedrnav_core.support.compiled import Array
 
 _WARY_FOR_S = 8.0
@@ -25,30 +26,51 @@ class Surroundings:
         self._watches = watches
         self._seen: SeenSpace | None = None
         self._radius_m = 0.0
+        self._borders_m = NO_POINTS
         self.obstacles_m = NO_POINTS  # all that is in view or remembered
 
-    def update(self, fresh: list[View], latest: dict[str, View], footprint: Footprint) -> None:
-        radius_m = footprint.turning_radius_m
+    def update(
+        self,
+        fresh: list[View],
+        latest: dict[str, View],
+        footprint: Footprint,
+        pose: Pose,
+        borders_m: Array,
+    ) -> None:
+        """`borders_m` are those of keep-out zones."""
+        radius_m, self._borders_m = footprint.turning_radius_m, borders_m
         for view in fresh:
             blind_m = view.sweep.blind_m + math.hypot(*view.sweep.origin_m[:2])
+            closed = view
+            if self._memory:
+                closed = view._replace(
+                    sweep=with_holes_closed(view.sweep, view.pose, self._memory.static_m)
+                )
             if self._watches:
-                self._seen = self._seen or SeenSpace(view, radius_m)
-                if radius_m > self._radius_m:  # the body has grown
+                if self._seen is None or radius_m > self._radius_m:  # or the body has grown
+                    self._seen = self._seen or SeenSpace(view, radius_m)
                     self._seen.assume_clear(view.pose, radius_m)
-                self._seen.update(view, radius_m)
+                self._seen.update(closed, radius_m)
             self._radius_m = radius_m
             if self._tracker:
-                is_static = self._tracker.update(view)
+                is_static = self._tracker.update(closed)
                 if self._memory:
                     self._memory.update(
                         view,
                         is_static,
                         max(radius_m, blind_m) + 0.5,
                         self.expects_people(view.taken_s),
+                        self._tracker.points(view.taken_s),
                     )
         parts = [points_to_outer(view.pose, view.sweep.points_m) for view in latest.values()]
         parts += [self._memory.points_m] if self._memory else []
-        self.obstacles_m = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        seen_m = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        # What the body now stands on has gone: it was someone's legs, or a stray return.
+        if (inside := are_inside(seen_m, footprint, pose)).any():
+            seen_m = seen_m[~inside]
+            if self._memory:
+                self._memory.forget_under(footprint, pose)
+        self.obstacles_m = self._with_borders(seen_m)
 
     def assume_room_to_start(self, pose: Pose) -> None:
         if self._seen:
@@ -63,7 +85,7 @@ class Surroundings:
     @property
     def remembered_m(self) -> Array:
         """What stands still, in view or not."""
-        return self._memory.static_m if self._memory else NO_POINTS
+        return self._with_borders(self._memory.static_m if self._memory else NO_POINTS)
 
     def movers(self, at_s: float) -> Array:
         """Rows of x, y, vx, vy."""
@@ -74,3 +96,6 @@ class Surroundings:
 
     def unseen_m(self, pose: Pose, reach_m: float) -> Array:
         return self._seen.frontier(pose, reach_m) if self._seen else NO_POINTS
+
+    def _with_borders(self, points_m: Array) -> Array:
+        return np.concatenate([points_m, self._borders_m]) if len(self._borders_m) else points_m

@@ -25,7 +25,6 @@ _BLIND_STOP_M = 0.25
 
 class Shield:
     def __init__(self, robot: Robot) -> None:
-        self._drive, self._reaction_s = robot.limits.drive(), CONTROL_PERIOD_S + robot.latency
         self._view_deg = sum(sensor.fov_deg for sensor in robot.sensors)
         self._range_m = max(
             sensor.range_max - math.hypot(sensor.x, sensor.y) for sensor in robot.sensors
@@ -41,11 +40,9 @@ class Shield:
         movers: Array,
         tight: bool,
     ) -> Twist:
-        wish = self._within_sight(wish, footprint, surroundings.expects_people(state.now_s))
-        hold_s, margin_m = (
-            max(state.step_s, CONTROL_PERIOD_S),
-            TIGHT_MARGIN_M if tight else MARGIN_M,
-        )
+        wish = self._within_sight(wish, state, footprint, surroundings.expects_people(state.now_s))
+        hold_s = max(state.step_s, CONTROL_PERIOD_S) + state.allowance.doubt_s
+        margin_m = TIGHT_MARGIN_M if tight else MARGIN_M
         return self._guard(wish, state, footprint, surroundings, movers, hold_s, margin_m)
 
     def still_permits(
@@ -78,7 +75,7 @@ class Shield:
             state.step_s,
             hold_s,
         )
-        reach_m = reach_of(self._drive, footprint, timing) + margin_m
+        reach_m = reach_of(state.drive, footprint, timing) + margin_m
         obstacles_m = self._with_close_calls(
             within(surroundings.obstacles_m, pose[:2], reach_m), state, footprint
         )
@@ -88,7 +85,7 @@ class Shield:
             points_to_local(pose, unseen_m),
             _movers_to_local(pose, movers),
         )
-        return guard(self._drive, footprint, timing, hazards, wish, margin_m)
+        return guard(state.drive, footprint, timing, hazards, wish, margin_m)
 
     def _with_close_calls(self, points_m: Array, state: State, footprint: Footprint) -> Array:
         """Points within the margin count for a while, or each lucky scan would let it inch on."""
@@ -100,12 +97,15 @@ class Shield:
             self._close_calls.append((state.now_s, close_m))
         return np.concatenate([points_m, *earlier]) if earlier else points_m
 
-    def _within_sight(self, wish: Twist, footprint: Footprint, among_people: bool) -> Twist:
+    def _within_sight(
+        self, wish: Twist, state: State, footprint: Footprint, among_people: bool
+    ) -> Twist:
         """Slow enough to stop for what comes into range, or for people who come up unseen."""
         room_m = max(self._range_m - footprint.turning_radius_m, _BLIND_STOP_M)
-        fastest = speed_to_stop_within(room_m, self._reaction_s, BRAKING_SHARE * self._drive.decel)
+        reaction_s, decel = CONTROL_PERIOD_S + state.ahead_s - state.now_s, state.drive.decel
+        fastest = speed_to_stop_within(room_m, reaction_s, BRAKING_SHARE * decel)
         if among_people and self._view_deg < 180:
-            fastest = speed_to_stop_within(_BLIND_STOP_M, self._reaction_s, self._drive.decel)
+            fastest = min(fastest, speed_to_stop_within(_BLIND_STOP_M, reaction_s, decel))
         share = fastest / max(abs(wish[0]), fastest)
         if among_people and self._view_deg < 350:
             swing = abs(wish[1]) * (footprint.turning_radius_m - footprint.rounding_m)

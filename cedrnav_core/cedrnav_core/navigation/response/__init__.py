@@ -1,0 +1,1 @@
+"""How the base really answers commands, measured while it drives."""
