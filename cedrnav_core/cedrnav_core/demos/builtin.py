@@ -4,21 +4,26 @@ import logging
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from cedrnav_core.demos import DEFAULT_EPISODES
 from cedrnav_core.demos.store import Demonstrations, write_demonstrations
 from cedrnav_core.embodiment.robot import SHIPPED_ROBOTS, load_robot
 from cedrnav_core.support.errors import InputError
 
 _SOURCE_YAML = SHIPPED_ROBOTS / "source.yaml"
 _MADE_BY = ("demos/collect.py", "demos/expert.py", "demos/rollout.py", "sim/rooms.py")
+SourceName = Literal["default", "paper"]
+# The paper has 2.1 million pairs from a 10 m room. Our episodes are half as long as its 12,047.
+_EPISODES_AND_ROOM_M = {"default": (DEFAULT_EPISODES, None), "paper": (24_000, 10.0)}
 
 
-def builtin_demonstrations() -> Demonstrations:
-    folder = user_cache_path("cedrnav") / "demonstrations"
-    path = folder / f"source-{_recipe_digest():08x}.safetensors"
+def builtin_demonstrations(name: SourceName = "default") -> Demonstrations:
+    folder = user_cache_path("cedrnav") / f"{name}-demonstrations"
+    path = folder / f"source-{_recipe_digest(name):08x}.safetensors"
     with suppress(InputError):
         return Demonstrations.open(path)
     try:
@@ -26,7 +31,7 @@ def builtin_demonstrations() -> Demonstrations:
         with FileLock(folder.with_suffix(".lock")):
             with suppress(InputError):  # another process may have made it meanwhile
                 return Demonstrations.open(path)
-            _fill(path)
+            _fill(path, name)
     except OSError as error:
         raise InputError(
             f"{folder}: cannot hold the cache: {error.strerror}; "
@@ -35,16 +40,18 @@ def builtin_demonstrations() -> Demonstrations:
     return Demonstrations.open(path)
 
 
-def _fill(path: Path) -> None:
+def _fill(path: Path, name: SourceName) -> None:
     from cedrnav_core.demos.collect import collect  # a cached run need not load the simulator
 
     logging.getLogger(__name__).info("First use: collecting demonstrations into %s", path.parent)
     for outdated in path.parent.iterdir():
         outdated.unlink()
     source = load_robot(_SOURCE_YAML)
-    write_demonstrations(path, source, collect(source))
+    episodes, room_m = _EPISODES_AND_ROOM_M[name]
+    write_demonstrations(path, source, collect(source, episodes, room_m=room_m))
 
 
-def _recipe_digest() -> int:
-    files = [_SOURCE_YAML, *(Path(__file__).parents[1] / name for name in _MADE_BY)]
-    return zlib.crc32(b"".join(file.read_bytes() for file in files))
+def _recipe_digest(name: SourceName) -> int:
+    files = [_SOURCE_YAML, *(Path(__file__).parents[1] / file for file in _MADE_BY)]
+    settings = repr(_EPISODES_AND_ROOM_M[name]).encode()
+    return zlib.crc32(settings + b"".join(file.read_bytes() for file in files))

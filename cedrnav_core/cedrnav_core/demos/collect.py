@@ -7,6 +7,7 @@ from itertools import count, islice
 import numpy as np
 from joblib import Parallel, delayed
 
+from cedrnav_core.demos import DEFAULT_EPISODES
 from cedrnav_core.demos.expert import CLEARANCES, Guide, slowness_grid
 from cedrnav_core.demos.rollout import roll_out
 from cedrnav_core.demos.store import Steps, to_millimetres
@@ -22,7 +23,6 @@ from cedrnav_core.sim.seeds import Purpose, generator
 from cedrnav_core.support.errors import InputError
 from cedrnav_core.support.progress import progress
 
-DEFAULT_EPISODES = 12_000
 MAX_EPISODES = 200_000
 _WORLDS_PER_BATCH = 128
 _FIELD_SHARE = 0.15
@@ -30,20 +30,28 @@ _GOALS_PER_WORLD, _STARTS_PER_GOAL = 3, 2
 _BEAMS = fan(math.tau, 2 * BINS, offset_rad=BIN_RAD / 4)  # two to a bin
 
 
-def collect(source: Robot, episodes: int = DEFAULT_EPISODES, seed: int = 0) -> list[Steps]:
-    """Successful episodes. The same seed gives the same ones on any number of cores."""
+def collect(
+    source: Robot, episodes: int = DEFAULT_EPISODES, seed: int = 0, room_m: float | None = None
+) -> list[Steps]:
+    """Successful episodes. The same seed gives the same ones on any number of cores.
+
+    With `room_m`, every world is a cluttered room of that side, in place of a tighter mix.
+    """
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"--episodes: is {episodes}; give a number from 1 to {MAX_EPISODES:,}")
-    return list(progress(islice(_endless_episodes(source, seed), episodes), "collecting", episodes))
+    endless = _endless_episodes(source, seed, room_m)
+    return list(progress(islice(endless, episodes), "collecting", episodes))
 
 
-def _endless_episodes(source: Robot, seed: int) -> Iterator[Steps]:
+def _endless_episodes(source: Robot, seed: int, room_m: float | None) -> Iterator[Steps]:
     footprint = source.footprint.shape()
     drive = _within_experts_reach(source.limits.drive(), footprint.turning_radius_m)
     with Parallel(n_jobs=-1, prefer="threads") as parallel:
         for first in count(0, _WORLDS_PER_BATCH):
             worlds = parallel(
-                delayed(_episodes_in_world)(footprint, drive, generator(Purpose.TRAINING, seed, i))
+                delayed(_episodes_in_world)(
+                    footprint, drive, room_m, generator(Purpose.TRAINING, seed, i)
+                )
                 for i in range(first, first + _WORLDS_PER_BATCH)
             )
             if sum(map(len, worlds)) < _WORLDS_PER_BATCH:
@@ -62,10 +70,14 @@ def _within_experts_reach(drive: Drive, radius_m: float) -> Drive:
     return drive._replace(v_max=min(drive.v_max, v_max), w_max=min(drive.w_max, w_max))
 
 
-def _episodes_in_world(footprint: Footprint, drive: Drive, rng: np.random.Generator) -> list[Steps]:
+def _episodes_in_world(
+    footprint: Footprint, drive: Drive, room_m: float | None, rng: np.random.Generator
+) -> list[Steps]:
     radius_m = footprint.turning_radius_m
-    in_field = rng.random() < _FIELD_SHARE
-    if in_field:
+    in_field = room_m is None and rng.random() < _FIELD_SHARE
+    if room_m is not None:
+        world, size_m = rooms.room(rng, room_m), np.full(2, room_m)
+    elif in_field:
         scale = rooms.field_scale(radius_m) * rng.uniform(0.9, 1.3)
         world, size_m = rooms.cylinder_field(rng, scale), np.array([4.5, 14.0]) * scale
     else:
