@@ -81,6 +81,63 @@ def test_text_output(few_demonstrations, capsys):
     assert "Admitted 150 of 150" in capsys.readouterr().out
 
 
+CONTROLLER = """
+import threading
+from cedrnav_core.policy.mixture import MixturePolicy
+print("importing")
+
+class Tiring:
+    def __init__(self, robot):
+        self.policy, self.steps = MixturePolicy.load(robot.name), 0
+        self.cannot_pickle = threading.Lock()
+
+    def act(self, observation):
+        print("acting")
+        self.steps += 1
+        return self.policy.act(observation) if self.steps < 150 else (0, 0)
+
+class Resting(Tiring):
+    def reset(self):
+        self.steps = 0
+"""
+
+
+def test_an_outside_controller_starts_each_task_afresh_and_drives_like_the_policy_it_wraps():
+    Path("mine.py").write_text(CONTROLLER)
+    policies = ("jackal", "mine:Tiring", "mine:Resting")
+    results = run("eval", *policies, "--robot", "jackal", "--episodes", 17, "--bare")["results"]
+    assert tuple(result.pop("policy") for result in results) == policies
+    assert results[0] == results[1] == results[2] and results[0]["success_rate"] > 0.9
+
+
+def test_a_sweep_is_its_runs_made_one_at_a_time(capsys):
+    def evaluate(arguments):
+        assert main(["eval", "--episodes", "2", "--bare", *arguments.split()]) == 0
+        return capsys.readouterr().out
+
+    sweep = "--world open --world traps --seed 4 --seed 5 jackal neato"
+    assert json.loads(evaluate(f"{sweep} --json"))["results"] == [
+        json.loads(evaluate(f"--world {world} {policy} --seed {seed} --json"))
+        for policy in ("jackal", "neato")
+        for world in ("open", "traps")
+        for seed in (4, 5)
+    ]
+    assert len(evaluate(sweep).splitlines()) == 2 + 8
+
+
+def test_a_fleet_gets_the_policies_that_its_robots_would_get_alone(few_demonstrations, capsys):
+    Path("huge.yaml").write_text("footprint: {radius: 3}\nlimits: {v_max: 1, w_max: 1}")
+    options = f"--demos {few_demonstrations.path} --allow-few --updates 5 --cores 1 --scales 1 2"
+    assert "wrote 2 policies to policies, but none for huge.yaml" in refusal(
+        capsys, "train", "go2", "huge.yaml", "neato", *options.split()
+    )
+    assert sorted(os.listdir("policies")) == ["go2.safetensors", "neato.safetensors"]
+    assert main(["train", "neato", *options.split()]) == 0
+    assert (
+        Path("policy.safetensors").read_bytes() == Path("policies/neato.safetensors").read_bytes()
+    )
+
+
 def test_show_puts_a_left_overhang_on_the_left():
     Path("odd.yaml").write_text(
         "name: $x^$\n"
@@ -108,6 +165,21 @@ def test_show_puts_a_left_overhang_on_the_left():
         ("train jackal --seed -1", "--seed"),
         ("train jackal --device tpu", "--device"),
         ("train k1 --scales 0.3", "only 0 of 12,000"),
+        ("train", "name from 1"),
+        ("train go2 jakal", "did you mean 'jackal'"),
+        ("train go2 k1 -o p.safetensors", "a folder"),
+        ("train go2 GO2", "would share"),
+        ("train go2 k1 -o no/where", "cannot be made a folder"),
+        ("train go2 k1 --cores 0", "--cores"),
+        ("eval", "name a policy"),
+        ("eval go2 k1 --report r.html", "one run"),
+        ("eval go2 --bare --ray auto --cores 2", "leave it out"),
+        ("eval math:sqrt", "--robot"),
+        ("eval nowhere:make --robot go2", "No module named"),
+        ("eval some/file.py:make --robot go2", "without .py"),
+        ("eval math:make --robot go2", "no attribute"),
+        ("eval math:pi --robot go2", "is no function"),
+        ("eval builtins:str --robot go2 --episodes 1", "act(observation)"),
         ("collect -o d --episodes 0", "--episodes"),
         ("eval jackal --world cluter", "did you mean 'clutter'"),
         ("eval jackal --world .", "BARN checkout"),
@@ -171,7 +243,7 @@ def test_interrupted_and_concurrent_first_uses_leave_one_whole_cache(tmp_path):
             text=True,
         )
 
-    cache, interrupted = tmp_path / "cedrnav" / "demonstrations", start()
+    cache, interrupted = tmp_path / "cedrnav" / "default-demonstrations", start()
     assert "First use" in interrupted.stderr.readline()
     time.sleep(1)
     interrupted.send_signal(signal.SIGTERM)

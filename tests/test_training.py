@@ -6,6 +6,8 @@ import torch
 from helpers import robot, seeds
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map
 
 from cedrnav_core import Navigator, load_robot
 from cedrnav_core.demos.recast import recast
@@ -15,7 +17,7 @@ from cedrnav_core.evaluation.suites import open_suite
 from cedrnav_core.geometry.polar import BEARINGS_RAD
 from cedrnav_core.policy.mixture import MixturePolicy, sharpened_mean
 from cedrnav_core.training.dataset import Lesson, build_dataset, visible_ranges
-from cedrnav_core.training.fit import fit
+from cedrnav_core.training.fit import Trainer, fit
 from cedrnav_core.training.network import negative_log_likelihood
 from cedrnav_core.training.recipe import POINT_ENCODER, RECIPES
 from cedrnav_core.training.train import train
@@ -23,9 +25,9 @@ from cedrnav_core.training.train import train
 DEFAULT, PAPER = RECIPES["default"], RECIPES["paper"]
 
 
-def dataset_for(demonstrations, recipe):
+def dataset_for(demonstrations, recipe, name="jackal"):
     return build_dataset(
-        [Lesson(recast(demonstrations, load_robot("jackal"), recipe.recasting))],
+        [Lesson(recast(demonstrations, load_robot(name), recipe.recasting))],
         recipe,
         recipe.max_pairs,
     )
@@ -44,7 +46,7 @@ def test_the_loss_is_equations_9_and_10(seed, components):
     reference = torch.distributions.MixtureSameFamily(
         torch.distributions.Categorical(logits=mixture[0].T), normals
     )
-    assert negative_log_likelihood(mixture, actions, 0.15).item() == pytest.approx(
+    assert negative_log_likelihood(mixture[None], actions[None], 0.15).item() == pytest.approx(
         -reference.log_prob(actions).mean().item(), rel=1e-4
     )
 
@@ -65,12 +67,12 @@ def test_training_learns_and_the_saved_policy_computes_the_same(
     recipe = replace(recipe, updates=80, batch=128, half_precision=False)
     dataset = dataset_for(few_demonstrations, recipe)
     features, actions = (
-        torch.from_numpy(dataset.features[::40]),
-        torch.from_numpy(dataset.actions[::40]),
+        torch.from_numpy(dataset.features[None, ::40]),
+        torch.from_numpy(dataset.actions[None, ::40]),
     )
     untrained, network = (
-        fit(dataset, replace(recipe, updates=0), "cpu"),
-        fit(dataset, recipe, "cpu"),
+        fit([dataset], [0], replace(recipe, updates=0), "cpu"),
+        fit([dataset], [0], recipe, "cpu"),
     )
     before, after = (
         negative_log_likelihood(each(features), actions, 0.15).item()
@@ -79,20 +81,67 @@ def test_training_learns_and_the_saved_policy_computes_the_same(
     assert after < before - 0.5
 
     MixturePolicy(
-        load_robot("jackal"), asdict(recipe), *network.export(), dataset.action_scale
+        load_robot("jackal"), asdict(recipe), *network.export(0), dataset.action_scale
     ).save(tmp_path / "p")
     policy = MixturePolicy.load(tmp_path / "p")
-    in_numpy = np.stack([policy.mixture(row) for row in features.numpy()], axis=-1)
-    np.testing.assert_allclose(in_numpy, network(features).detach().numpy(), atol=2e-3)
+    in_numpy = np.stack([policy.mixture(row) for row in features[0].numpy()], axis=-1)
+    np.testing.assert_allclose(in_numpy, network(features)[0].detach().numpy(), atol=2e-3)
 
 
 def test_the_seed_decides_the_policy(few_demonstrations):
     def weights(seed):
         recipe = replace(DEFAULT, updates=20, seed=seed)
-        return fit(dataset_for(few_demonstrations, recipe), recipe, "cpu").export()[0][0].weight
+        networks = fit([dataset_for(few_demonstrations, recipe)], [seed], recipe, "cpu")
+        return networks.export(0)[0][0].weight
 
     assert np.array_equal(weights(1), weights(1))
     assert not np.array_equal(weights(1), weights(2))
+
+
+@pytest.mark.parametrize("recipe", [DEFAULT, PAPER])
+def test_a_network_learns_the_same_whatever_trains_beside_it(few_demonstrations, recipe):
+    recipe = replace(recipe, updates=8, batch=64, half_precision=False)
+    first, second = (dataset_for(few_demonstrations, recipe, name) for name in ("go2", "jackal"))
+    together, alone = fit([first, second], [1, 2], recipe, "cpu"), fit([second], [2], recipe, "cpu")
+    for among, single in zip(together.parameters, alone.parameters, strict=True):
+        torch.testing.assert_close(among[1], single[0], atol=2e-5, rtol=0)
+        assert (among[0] - single[0]).abs().max() > 1e-3
+
+
+class Capture(TorchDispatchMode):
+    """As a CUDA graph does, it keeps the operations and their tensors, and none of the Python."""
+
+    def __init__(self):
+        super().__init__()
+        self.calls = []
+
+    def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+        result = operation(*arguments, **(options or {}))
+        assert all(x is None or torch.is_tensor(x) for x in tree_leaves(result)), operation
+        self.calls.append((operation, (arguments, options or {}), result))
+        return result
+
+    @torch.no_grad()
+    def replay(self):
+        fresh = {}
+        for operation, inputs, result in self.calls:
+            arguments, options = tree_map(lambda x: fresh.get(id(x), x), inputs)
+            new = operation(*arguments, **options)
+            fresh.update(zip(map(id, tree_leaves(result)), tree_leaves(new), strict=True))
+
+
+@pytest.mark.parametrize("recipe", [DEFAULT, PAPER])
+def test_an_update_reads_nothing_back_and_replays_without_python(few_demonstrations, recipe):
+    recipe = replace(recipe, updates=6, batch=64)
+    datasets, seeds = [dataset_for(few_demonstrations, recipe)] * 2, [1, 2]
+    trainer = Trainer(datasets, seeds, recipe, torch.device("cpu"))
+    trainer.draw_rows([torch.Generator().manual_seed(seed) for seed in seeds])
+    with Capture() as graph:
+        trainer.update()
+    for _ in range(recipe.updates - 1):
+        graph.replay()
+    plain = fit(datasets, seeds, recipe, "cpu")
+    assert all(map(torch.equal, trainer.networks.parameters, plain.parameters))
 
 
 def test_training_hides_what_the_sensors_cannot_see():

@@ -10,16 +10,20 @@ from collections.abc import Sequence
 
 import tyro
 
-from cedrnav_core.cli import commands
+from cedrnav_core.cli.collect import collect
+from cedrnav_core.cli.evaluate import evaluate
+from cedrnav_core.cli.recast import recast
 from cedrnav_core.cli.recast_bag import recast_bag as recast_bag_command
+from cedrnav_core.cli.show import show
+from cedrnav_core.cli.train import train
 from cedrnav_core.support.errors import InputError
 
 _COMMANDS = {
-    "train": commands.train,
-    "eval": commands.evaluate,
-    "show": commands.show,
-    "collect": commands.collect,
-    "recast": commands.recast,
+    "train": train,
+    "eval": evaluate,
+    "show": show,
+    "collect": collect,
+    "recast": recast,
     "recast-bag": recast_bag_command,
 }
 

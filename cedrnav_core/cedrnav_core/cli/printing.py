@@ -1,14 +1,23 @@
 """Results as people read them, or as one JSON object."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
+
+from cedrnav_core.support.tables import table
 
 Result = dict[str, Any]
 
 
 def show(result: Result, as_json: bool, as_text: Callable[[Result], str]) -> None:
     print(json.dumps(result) if as_json else as_text(result))
+
+
+def show_each(results: Sequence[Result], as_json: bool, as_text: Callable[[Result], str]) -> None:
+    if len(results) == 1:
+        show(results[0], as_json, as_text)
+    else:
+        show({"results": results}, as_json, lambda _: "\n".join(map(as_text, results)))
 
 
 def collection(result: Result) -> str:
@@ -73,6 +82,20 @@ def evaluation(result: Result) -> str:
     rows = [f"  {name:<18}{value:>8}  {note}".rstrip() for name, value, note in figures(result)]
     report = [f"Wrote {result['report']}"] if "report" in result else []
     return "\n".join([title(result), *rows, *report])
+
+
+def sweep(result: Result) -> str:
+    header = ["Policy", "Robot", "World", "Seed", "Episodes", "Success", "Contact", "Time-out"]
+    rows = [
+        [
+            *(str(run[key]) for key in ("policy", "robot", "world", "seed", "episodes")),
+            *(f"{run[f'{key}_rate']:.1%}" for key in ("success", "collision", "timeout")),
+            f"{run['mean_trip_s']:.1f}" if run["mean_trip_s"] is not None else "",
+            f"{run['score']:.4f}" if "score" in run else "",
+        ]
+        for run in result["results"]
+    ]
+    return table([*header, "Trip (s)", "BARN score"], rows, labels=3)
 
 
 def _admitted(result: Result) -> str:

@@ -26,10 +26,10 @@ class Adam:
         self._squares = [torch.zeros_like(parameter) for parameter in parameters]
         self._counts = [parameter.new_zeros(()) for parameter in parameters]
 
-    def step(self, gradients: list[Tensor], rate_share: float) -> None:
+    def step(self, gradients: list[Tensor], rate_share: Tensor) -> None:
         adam(
             self.parameters,
-            gradients,
+            [gradient.contiguous() for gradient in gradients],  # the fused step ignores strides
             self._means,
             self._squares,
             [],
@@ -49,18 +49,21 @@ class Muon:
     """Momentum, orthogonalised: it reaches the same loss in far fewer updates than Adam."""
 
     def __init__(self, matrices: list[Tensor], rate: float, dtype: torch.dtype) -> None:
+        """Each of `matrices` is a stack, (M, rows, columns)."""
         self.parameters, self._rate, self._dtype = matrices, rate, dtype
-        self._rows, self._columns = (max(m.shape[axis] for m in matrices) for axis in (0, 1))
-        self._momentum = matrices[0].new_zeros(len(matrices), self._rows, self._columns)
+        self._rows, self._columns = (max(m.shape[axis] for m in matrices) for axis in (1, 2))
+        self._momentum = matrices[0].new_zeros(sum(map(len, matrices)), self._rows, self._columns)
 
-    def step(self, gradients: list[Tensor], rate_share: float) -> None:
-        stacked = torch.stack(
-            [pad(g, (0, self._columns - g.shape[1], 0, self._rows - len(g))) for g in gradients]
+    def step(self, gradients: list[Tensor], rate_share: Tensor) -> None:
+        stacked = torch.cat(
+            [pad(g, (0, self._columns - g.shape[2], 0, self._rows - g.shape[1])) for g in gradients]
         )
         update = stacked.lerp_(self._momentum.lerp_(stacked, 1 - _MOMENTUM), _MOMENTUM)
         update = (update / (update.norm(dim=(1, 2), keepdim=True) + 1e-7)).to(self._dtype)
         for a, b, c in _POLYNOMIALS:
-            gram = update @ update.mT
-            update = update.baddbmm(gram.baddbmm(gram, gram, beta=b, alpha=c), update, beta=a)
-        for matrix, change in zip(self.parameters, update.float(), strict=True):
-            matrix.sub_(change[: len(matrix), : matrix.shape[1]], alpha=self._rate * rate_share)
+            gram = update.mT @ update
+            update = update.baddbmm(update, gram.baddbmm(gram, gram, beta=b, alpha=c), beta=a)
+        changes = update.float().chunk(len(self.parameters))
+        for matrix, change in zip(self.parameters, changes, strict=True):
+            own = change[:, : matrix.shape[1], : matrix.shape[2]]
+            matrix.addcmul_(own, rate_share, value=-self._rate)

@@ -1,9 +1,12 @@
 """Everything that decides how a policy is made. Both recipes run through the same code."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 
 from cedrnav_core.demos.recast import RecastRules
 from cedrnav_core.policy.features import FeatureSet
+from cedrnav_core.sim.seeds import Purpose, generator
+from cedrnav_core.support.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,29 @@ RECIPES = {
         adam_rate=3e-4,
         muon_rate=None,
         decays=False,
-        half_precision=False,
     ),
 }
+MAX_UPDATES = 10_000_000
+
+
+def choose_recipe(
+    name: str,
+    scales: tuple[float, ...] = (),
+    updates: int | None = None,
+    point_encoder: bool = False,
+    seed: int = 0,
+) -> Recipe:
+    """A named recipe, with the user's changes."""
+    if not all(0 < scale < math.inf for scale in scales):
+        raise InputError("--scales: each must be a positive number, such as 1.0 1.2 1.4")
+    if updates is not None and not 1 <= updates <= MAX_UPDATES:
+        raise InputError(f"--updates: is {updates}; give a number from 1 to {MAX_UPDATES:,}")
+    generator(Purpose.TRAINING, seed)  # refuses a bad seed before any work
+    recipe = RECIPES[name]
+    return replace(
+        recipe,
+        recasting=replace(recipe.recasting, scales=scales or recipe.recasting.scales),
+        updates=updates or recipe.updates,
+        point_encoder=POINT_ENCODER if point_encoder else (),
+        seed=seed,
+    )
