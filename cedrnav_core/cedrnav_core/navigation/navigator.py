@@ -8,7 +8,7 @@ from cedrnav_core.embodiment.body import read_footprint
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.embodiment.sensor import Mount
 from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, Drive, effective, ramp
-from cedrnav_core.geometry.planar import Twist, points_to_local, to_local
+from cedrnav_core.geometry.planar import Twist, points_to_local, points_to_outer, to_local
 from cedrnav_core.navigation.approach import approach_command, needs_approach
 from cedrnav_core.navigation.command import Command, Source, Status
 from cedrnav_core.navigation.frozen_odometry import OdometryWatch
@@ -71,6 +71,7 @@ class Navigator:
         self._odometry = Odometry(self._drive, self.robot.latency, self._odometry_mount)
         self._itinerary = Itinerary()
         self.observation: Observation | None = None  # the last one that the policy was given
+        self.state: State | None = None  # as of the last step or check
         self.wish: Twist | None = None  # what the last step wanted, before the shield
         self.forget()
 
@@ -123,6 +124,17 @@ class Navigator:
         """All points in view or remembered, (N, 2), in the odometry frame."""
         return self._surroundings.obstacles_m
 
+    @property
+    def sighted_m(self) -> list[Array]:
+        """Each sensor's latest points, (N, 2), in the odometry frame."""
+        views = self._views.latest.values()
+        return [points_to_outer(view.pose, view.sweep.points_m) for view in views]
+
+    @property
+    def options(self) -> tuple[bool, bool, Mount | None]:
+        """The `shield`, `memory` and `odometry_mount` that it was made with."""
+        return self._shielded, self._remembers, self._odometry_mount
+
     def step(
         self,
         t: float,
@@ -171,6 +183,11 @@ class Navigator:
         """Say that the caller sent a stop of its own."""
         self._odometry.sent((0.0, 0.0))
 
+    def overridden(self, twist: Twist | None = None) -> None:
+        """Say that the base got another's command; if that is unknown, what it does stands in."""
+        v, w = twist or (self.state.velocity if self.state else (0.0, 0.0))
+        self._odometry.sent((float(v), float(w)))
+
     def _perceive(
         self,
         t: float,
@@ -180,7 +197,7 @@ class Navigator:
         pose_stamp: float | None,
     ) -> State:
         t = self._odometry.tick(t)
-        state = self._odometry.update(pose, velocity, age_of("pose", t, pose_stamp))
+        self.state = state = self._odometry.update(pose, velocity, age_of("pose", t, pose_stamp))
         was_frozen = self._odometry_watch.is_frozen
         self._odometry_watch.measured(self._odometry.measured)
         if state.jumped or (was_frozen and not self._odometry_watch.is_frozen):

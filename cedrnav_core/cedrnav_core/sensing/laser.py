@@ -17,6 +17,7 @@ _WIDEST_BEAM_RAD = math.radians(2.01)
 _FARTHEST_M = 500.0
 _LEVEL_RAD = 0.02
 _LONGEST_SWEEP_S = 0.5
+Projection = tuple[Array, Array, Array, float, Vector, tuple[float, float], tuple[float, float]]
 
 
 class _Layout(NamedTuple):
@@ -32,8 +33,21 @@ class _Layout(NamedTuple):
 def laser_sweep(scan: Scan, mount: Mount, heights_m: tuple[float, float]) -> Sweep:
     """`heights_m` is the band in which a return is an obstacle; it matters for a tilted laser."""
     ranges_m = floats(scan.ranges)
-    if ranges_m.ndim != 1 or not 1 <= len(ranges_m) <= MAX_BEAMS:
-        raise Untrusted(f"ranges has shape {ranges_m.shape}; give 1 to {MAX_BEAMS:,} in a row")
+    arguments, slopes = projection(scan, mount, heights_m)
+    points_m, reach_m, answered, valid = project(ranges_m, *arguments)
+    if valid == 0:
+        raise Untrusted("cannot see: no range is valid")
+    origin_m, limits_m = arguments[4:6]
+    return Sweep(points_m, origin_m, limits_m[0], reach_m, answered, slopes)
+
+
+def projection(
+    scan: Scan, mount: Mount, heights_m: tuple[float, float]
+) -> tuple[Projection, Array]:
+    """What `project` takes after the ranges, and the sweep's slopes."""
+    shape = np.shape(scan.ranges)
+    if len(shape) != 1 or not 1 <= shape[0] <= MAX_BEAMS:
+        raise Untrusted(f"ranges has shape {shape}; give 1 to {MAX_BEAMS:,} in a row")
     limits_m = (
         max(float(scan.range_min), _LARGEST_ERROR_CODE_M),
         min(float(scan.range_max), _FARTHEST_M),
@@ -45,12 +59,7 @@ def laser_sweep(scan: Scan, mount: Mount, heights_m: tuple[float, float]) -> Swe
     if not (layout.tilted and mount.z > 0):
         heights_m = (-math.inf, math.inf)
     origin_m = (mount.x, mount.y, mount.z)
-    points_m, reach_m, answered, valid = _project(
-        ranges_m, *layout[:3], layout.step_rad, origin_m, limits_m, heights_m
-    )
-    if valid == 0:
-        raise Untrusted("cannot see: no range is valid")
-    return Sweep(points_m, origin_m, limits_m[0], reach_m, answered, layout.slopes)
+    return (*layout[:3], layout.step_rad, origin_m, limits_m, heights_m), layout.slopes
 
 
 def sweep_duration_s(scan: Scan) -> float:
@@ -95,7 +104,7 @@ def _layout(count: int, first_rad: float, step_rad: float, mount: Mount) -> _Lay
 
 
 @kernel
-def _project(
+def project(
     ranges_m: Array,
     beams: Array,
     directions: Array,

@@ -5,11 +5,13 @@
 
 import zlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cedrnav_core.embodiment.sensor import Mount
+from cedrnav_core.sensing.sweep import Sweep
 
 
 class Untrusted(Exception):
@@ -33,6 +35,13 @@ class Scan:
     time_increment: float = 0.0  # seconds between beams
 
 
+class Digest(NamedTuple):
+    """All that driving takes from a cloud or an image. The flight recorder keeps only this."""
+
+    sweep: Sweep | str  # or what is wrong with the reading
+    fingerprint: int
+
+
 @dataclass(frozen=True, eq=False)
 class Cloud:
     """Points (N, 3) in metres: x forward, y left, z up. All-zero and NaN points are misses."""
@@ -40,6 +49,7 @@ class Cloud:
     points: ArrayLike
     stamp: float | None = None
     mount: Mount | None = None
+    digest: Digest | None = None
 
     @classmethod
     def from_buffer(
@@ -73,6 +83,7 @@ class Depth:
     stamp: float | None = None
     mount: Mount | None = None
     colour: ArrayLike | None = None  # 8-bit RGB (rows, columns, 3), for a visual policy
+    digest: Digest | None = None
 
 
 Reading = Scan | Cloud | Depth
@@ -82,6 +93,8 @@ def fingerprint(reading: Reading) -> int:
     """A checksum of a few thousand of the values, spread over the whole reading."""
     if isinstance(reading, Scan):
         values = np.asarray(reading.ranges)
+    elif reading.digest:
+        return reading.digest.fingerprint
     else:
         values = np.asarray(reading.points if isinstance(reading, Cloud) else reading.image)
     return zlib.crc32(values.flat[:: values.size // 2048 | 1].tobytes())

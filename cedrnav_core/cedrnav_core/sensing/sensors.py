@@ -9,10 +9,19 @@ from cedrnav_core.geometry.footprint import Footprint
 from cedrnav_core.geometry.planar import Pose
 from cedrnav_core.sensing.cloud import cloud_sweep
 from cedrnav_core.sensing.depth import depth_cloud
-from cedrnav_core.sensing.laser import laser_sweep, layout_of
-from cedrnav_core.sensing.readings import Cloud, Depth, Reading, Scan, Untrusted
+from cedrnav_core.sensing.laser import Projection, laser_sweep, layout_of, projection
+from cedrnav_core.sensing.readings import (
+    Cloud,
+    Depth,
+    Digest,
+    Reading,
+    Scan,
+    Untrusted,
+    fingerprint,
+)
 from cedrnav_core.sensing.skew import deskewed
 from cedrnav_core.sensing.sweep import Sweep, new_own_evidence, without_own_parts
+from cedrnav_core.support.compiled import Array
 from cedrnav_core.support.errors import suggest
 
 Readings = Reading | Mapping[str, Reading] | None
@@ -44,16 +53,12 @@ class Sensors:
     def sweep(self, name: str, reading: Reading, footprint: Footprint) -> Sweep:
         if not isinstance(reading, Reading):
             raise Untrusted(f"{name}: give a Scan, Cloud or Depth")
-        sensor = self.by_name[name]
-        try:
-            mount = self._mount(name, sensor, reading)
-            if isinstance(reading, Scan):
-                sweep = laser_sweep(reading, mount, self._heights_m)
-            else:
-                cloud, top_rad = _as_cloud(reading, sensor)
-                sweep = cloud_sweep(cloud, sensor, mount, footprint, self._heights_m, top_rad)
-        except (Untrusted, TypeError, ValueError, OverflowError) as error:
-            raise Untrusted(f"{name}: {error}") from error
+        if isinstance(reading, Scan) or reading.digest is None:
+            sweep = self._whole_sweep(name, reading, footprint)
+        elif isinstance(kept := reading.digest.sweep, str):
+            raise Untrusted(kept)
+        else:
+            sweep = kept._replace(points_m=kept.points_m.copy(), reach_m=kept.reach_m.copy())
         sweep = without_own_parts(sweep, footprint, self._own_evidence[name])
         if len(sweep.points_m) == 0 and sweep.reach_m.max() < footprint.turning_radius_m:
             raise Untrusted(f"{name}: cannot see: every return is inside the robot; is it covered?")
@@ -63,6 +68,29 @@ class Sensors:
         """`began` is the robot's pose at the first beam, as seen from that at the last."""
         mount = self._mount(name, self.by_name[name], scan)
         return deskewed(sweep, layout_of(scan, mount).earliness, began)
+
+    def digest(self, name: str, reading: Cloud | Depth, footprint: Footprint) -> Digest:
+        try:
+            return Digest(self._whole_sweep(name, reading, footprint), fingerprint(reading))
+        except Untrusted as error:
+            return Digest(str(error), 0)
+
+    def for_many(self, name: str, scan: Scan) -> tuple[Projection, Array, Array]:
+        """For a kernel that sweeps many scans like this one: `projection`, and `own_evidence`."""
+        mount = self._mount(name, self.by_name[name], scan)
+        return *projection(scan, mount, self._heights_m), self._own_evidence[name]
+
+    def _whole_sweep(self, name: str, reading: Reading, footprint: Footprint) -> Sweep:
+        """With the robot's own parts still in it."""
+        sensor = self.by_name[name]
+        try:
+            mount = self._mount(name, sensor, reading)
+            if isinstance(reading, Scan):
+                return laser_sweep(reading, mount, self._heights_m)
+            cloud, top_rad = _as_cloud(reading, sensor)
+            return cloud_sweep(cloud, sensor, mount, footprint, self._heights_m, top_rad)
+        except (Untrusted, TypeError, ValueError, OverflowError) as error:
+            raise Untrusted(f"{name}: {error}") from error
 
     def _mount(self, name: str, sensor: Sensor, reading: Reading) -> Mount:
         if reading.mount is not None:
