@@ -6,20 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from cedrnav_core.geometry.footprint import Footprint, gap_to_point
-from cedrnav_core.geometry.planar import Pose, length, points_to_local
+from cedrnav_core.geometry.planar import length
 from cedrnav_core.geometry.polar import bearing_of
 from cedrnav_core.support.compiled import Array, kernel
 
 RAYS = 720
 RAY_RAD = math.tau / RAYS
 DROP_Z_M = -100.0  # the height given to a drop: below every view, so nothing shows it to be gone
-HOLES_MATTER_WITHIN_M = 6.0
 Vector = tuple[float, float, float]
 
 _SAME_SURFACE_M = 0.05
 _SMOOTHING_HALF_WIDTH_M = 0.012
 _OWN_PART_SHELL_M = 0.03
-_HOLE_STRIP_M = 0.02
 _HEIGHT_TOLERANCE_M = 0.01
 
 
@@ -70,24 +68,6 @@ def look_at(sweep: Sweep, x: float, y: float, z: float, width_m: float) -> tuple
                 if sweep.reach_m[beside] > 0:
                     reach_m = min(reach_m, sweep.reach_m[beside])
     return ray, reach_m - range_m, answered
-
-
-@kernel
-def with_holes_closed(sweep: Sweep, pose: Pose, known_m: Array) -> Sweep:
-    """Where a return is missing, the view ends at what is known to be there."""
-    reach_m, local_m = sweep.reach_m.copy(), points_to_local(pose, known_m)
-    for i in range(len(local_m)):
-        x, y = local_m[i, 0] - sweep.origin_m[0], local_m[i, 1] - sweep.origin_m[1]
-        range_m = length(x, y)
-        if range_m < HOLES_MATTER_WITHIN_M:
-            middle, half = ray_of(x, y), int(min(_HOLE_STRIP_M / (range_m * RAY_RAD), 20.0)) + 1
-            for ray in range(middle - half, middle + half + 1):
-                ray -= RAYS * (ray >= RAYS)
-                if not sweep.answered[ray]:
-                    reach_m[ray] = min(reach_m[ray], range_m)
-    return Sweep(
-        sweep.points_m, sweep.origin_m, sweep.blind_m, reach_m, sweep.answered, sweep.slopes
-    )
 
 
 @kernel

@@ -11,7 +11,6 @@ from cedrnav_core.navigation.memory.movers import NO_MOVERS
 from cedrnav_core.navigation.views import View
 from cedrnav_core.sensing.sweep import (
     DROP_Z_M,
-    HOLES_MATTER_WITHIN_M,
     RAY_RAD,
     RAYS,
     Sweep,
@@ -34,6 +33,7 @@ _STRIP_M = 0.02
 # misses say nothing of a confirmed point, which may be dark or shiny, unless it walked off.
 _PER_RETURN_BEYOND = 0.5
 _PER_SECOND_OF_MISSES = 0.5
+_HOLES_MATTER_WITHIN_M = 6.0  # as far as movers are tracked; beyond, they leave trails
 _WALKED_OFF_WITHIN_M = 0.7
 _X, _Y, _Z, _SEEN_S, _STANDING, _GONE, _MISSED_S, _COLUMNS = range(8)
 # _STANDING counts how often a point was seen again in the same place.
@@ -130,7 +130,7 @@ def _merge(
                 is_hole = not sweep.answered[ray] and standing >= confirmed
                 if answered or (is_hole and _may_have_walked_off(old[i], movers)):
                     gone += _PER_RETURN_BEYOND
-                elif is_hole and range_m < HOLES_MATTER_WITHIN_M:
+                elif is_hole and range_m < _HOLES_MATTER_WITHIN_M:
                     missed_s = now_s
                 else:
                     gone += _PER_SECOND_OF_MISSES * span_s

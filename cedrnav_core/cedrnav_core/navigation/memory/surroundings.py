@@ -7,11 +7,11 @@ import numpy as np
 from cedrnav_core.geometry.footprint import Footprint
 from cedrnav_core.geometry.planar import Pose, points_to_outer
 from cedrnav_core.geometry.points import NO_POINTS, are_inside
-from cedrnav_core.navigation.memory.movers import NO_MOVERS, MoverTracker
+from cedrnav_core.navigation.memory.holes import Holes
+from cedrnav_core.navigation.memory.movers import MoverTracker
 from cedrnav_core.navigation.memory.obstacles import ObstacleMemory
 from cedrnav_core.navigation.memory.seen_space import SeenSpace
 from cedrnav_core.navigation.views import View
-from cedrnav_core.sensing.sweep import with_holes_closed
 from cedrnav_core.support.compiled import Array
 
 _WARY_FOR_S = 8.0
@@ -22,7 +22,8 @@ class Surroundings:
 
     def __init__(self, watches: bool, remembers: bool) -> None:
         self._memory = ObstacleMemory() if remembers else None
-        self._tracker = MoverTracker() if watches or remembers else None
+        self._tracker = MoverTracker()
+        self._holes: dict[str, Holes] = {}
         self._watches = watches
         self._seen: SeenSpace | None = None
         self._radius_m = 0.0
@@ -38,30 +39,9 @@ class Surroundings:
         borders_m: Array,
     ) -> None:
         """`borders_m` are those of keep-out zones."""
-        radius_m, self._borders_m = footprint.turning_radius_m, borders_m
-        for view in fresh:
-            blind_m = view.sweep.blind_m + math.hypot(*view.sweep.origin_m[:2])
-            closed = view
-            if self._memory:
-                closed = view._replace(
-                    sweep=with_holes_closed(view.sweep, view.pose, self._memory.static_m)
-                )
-            if self._watches:
-                if self._seen is None or radius_m > self._radius_m:  # or the body has grown
-                    self._seen = self._seen or SeenSpace(view, radius_m)
-                    self._seen.assume_clear(view.pose, radius_m)
-                self._seen.update(closed, radius_m)
-            self._radius_m = radius_m
-            if self._tracker:
-                is_static = self._tracker.update(closed)
-                if self._memory:
-                    self._memory.update(
-                        view,
-                        is_static,
-                        max(radius_m, blind_m) + 0.5,
-                        self.expects_people(view.taken_s),
-                        self._tracker.points(view.taken_s),
-                    )
+        for view in fresh if self._watches or self._memory else []:
+            self._take_in(view, footprint.turning_radius_m)
+        self._borders_m = borders_m
         parts = [points_to_outer(view.pose, view.sweep.points_m) for view in latest.values()]
         parts += [self._memory.points_m] if self._memory else []
         seen_m = parts[0] if len(parts) == 1 else np.concatenate(parts)
@@ -89,13 +69,35 @@ class Surroundings:
 
     def movers(self, at_s: float) -> Array:
         """Rows of x, y, vx, vy."""
-        return self._tracker.points(at_s) if self._tracker else NO_MOVERS
+        return self._tracker.points(at_s)
 
     def expects_people(self, now_s: float) -> bool:
-        return self._tracker is not None and now_s - self._tracker.last_met_s < _WARY_FOR_S
+        return now_s - self._tracker.last_met_s < _WARY_FOR_S
 
     def unseen_m(self, pose: Pose, reach_m: float) -> Array:
         return self._seen.frontier(pose, reach_m) if self._seen else NO_POINTS
+
+    def _take_in(self, view: View, radius_m: float) -> None:
+        holes = self._holes[view.sensor] = self._holes.get(view.sensor) or Holes()
+        was_gappy, trusted = holes.is_gappy, holes.without_them(view)
+        if self._watches:
+            if holes.is_gappy and not was_gappy:
+                self._seen = None  # it took holes for open space
+            if self._seen is None or radius_m > self._radius_m:  # or the body has grown
+                self._seen = self._seen or SeenSpace(view, radius_m)
+                self._seen.assume_clear(view.pose, radius_m)
+            self._seen.update(trusted, radius_m)
+        self._radius_m = radius_m
+        is_static = self._tracker.update(trusted)
+        if self._memory:
+            blind_m = view.sweep.blind_m + math.hypot(*view.sweep.origin_m[:2])
+            self._memory.update(
+                view,
+                is_static,
+                max(radius_m, blind_m) + 0.5,
+                self.expects_people(view.taken_s),
+                self._tracker.points(view.taken_s),
+            )
 
     def _with_borders(self, points_m: Array) -> Array:
         return np.concatenate([points_m, self._borders_m]) if len(self._borders_m) else points_m

@@ -14,6 +14,7 @@ CREEP_M_PER_S = 0.2
 BRAKING_SHARE = 0.5  # of the stated deceleration; the rest is in reserve
 _CREEP_CLEARANCE_M = 0.2
 _MOVER_SWERVE_M_PER_S = 0.15
+CENTRE_DOUBT_M = 0.11
 _SLICE_S = 0.05
 _MAX_SLICES = 400
 
@@ -100,6 +101,23 @@ def keeps_clear(
             px, py = cos * dx + sin * dy, cos * dy - sin * dx
             if max(x0 - px, px - x1, y0 - py, py - y1) < grown_m and (
                 gap_to_point(footprint, px, py) < min(wanted_m, points[2, i] - 1e-5)
+            ):
+                return False
+    return True
+
+
+@kernel
+def survives_slip(footprint: Footprint, course: Array, points: Array, yaw_now: float) -> bool:
+    """Whether it touches nothing, even if the base turns about a point a little off its centre."""
+    turned_rad, last = abs(yaw_now), (1.0, 0.0)
+    for k in range(len(course)):
+        x, y, cos, sin = course[k, 0], course[k, 1], course[k, 2], course[k, 3]
+        turned_rad += abs(last[0] * sin - last[1] * cos)
+        slip_m, last = CENTRE_DOUBT_M * min(turned_rad, 1.5), (cos, sin)
+        for i in range(points.shape[1] if slip_m > 1e-3 else 0):
+            dx, dy = points[0, i] - x, points[1, i] - y
+            if dx * dx + dy * dy < (footprint.turning_radius_m + slip_m) ** 2 and (
+                gap_to_point(footprint, cos * dx + sin * dy, cos * dy - sin * dx) < slip_m
             ):
                 return False
     return True

@@ -13,10 +13,12 @@ from cedrnav_core.geometry.motion import (
 from cedrnav_core.geometry.planar import Pose, Twist, length
 from cedrnav_core.navigation.shield.course import (
     BRAKING_SHARE,
+    CENTRE_DOUBT_M,
     CREEP_M_PER_S,
     course_of,
     keeps_clear,
     speed_of,
+    survives_slip,
     with_gaps,
     yields,
 )
@@ -63,9 +65,9 @@ def reach_of(drive: Drive, footprint: Footprint, timing: Timing) -> float:
     travel_m = speed * (timing.hold_s + _MARGIN_PER_SPEED_S) + speed**2 / (
         2 * BRAKING_SHARE * drive.decel
     )
-    return footprint.turning_radius_m * (1 + _MARGIN_PER_SPEED_S * drive.w_max) + max(
-        travel_m, length(timing.pose_now[0], timing.pose_now[1])
-    )
+    swing_m = max(footprint.turning_radius_m * _MARGIN_PER_SPEED_S * drive.w_max, CENTRE_DOUBT_M)
+    behind_m = length(timing.pose_now[0], timing.pose_now[1])
+    return footprint.turning_radius_m + swing_m + max(travel_m, behind_m)
 
 
 @kernel
@@ -95,6 +97,7 @@ def guard(
                 footprint, course, obstacles, margin_m, _MARGIN_PER_SPEED_S, drive.v_deadband
             )
             and keeps_clear(footprint, course, unseen, 0.0, 0.0, 0.0)
+            and survives_slip(footprint, course, obstacles, timing.pose_now[2])
             and yields(drive, footprint, course, hazards.movers, command)
         ):
             continue
