@@ -40,12 +40,42 @@ def heading(yaw):
     return message("geometry_msgs/Quaternion", 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2))
 
 
+def link(t, parent, child, x=0.0, y=0.0, yaw=0.0, z=0.0, rotation=None):
+    turned = message("geometry_msgs/Quaternion", *rotation) if rotation else heading(yaw)
+    transform = message("geometry_msgs/Transform", vector(x, y, z), turned)
+    stamped = message("geometry_msgs/TransformStamped", header(t, parent), child, transform)
+    return message("tf2_msgs/TFMessage", [stamped])
+
+
+def placed(x, y, yaw=0.0):
+    return message("geometry_msgs/Pose", vector(x, y, kind="Point"), heading(yaw))
+
+
+def twist(v=0.0, w=0.0):
+    return message("geometry_msgs/Twist", vector(v), vector(z=w))
+
+
+def odometry(t, pose, velocity=(0.0, 0.0), frames=("odom", "base_link")):
+    parts = (
+        message("geometry_msgs/PoseWithCovariance", placed(*pose), np.zeros(36)),
+        message("geometry_msgs/TwistWithCovariance", twist(*velocity), np.zeros(36)),
+    )
+    return message("nav_msgs/Odometry", header(t, frames[0]), frames[1], *parts)
+
+
+def laser_scan(t, scan, frame="laser"):
+    angles = (scan.angle_min, math.pi, scan.angle_increment)
+    limits = (0.0, 0.0, scan.range_min, scan.range_max)
+    ranges = (np.asarray(scan.ranges, np.float32), np.empty(0, np.float32))
+    return message("sensor_msgs/LaserScan", header(t, frame), *angles, *limits, *ranges)
+
+
 class Bag:
-    def __init__(self, path, mcap=False):
+    def __init__(self, path, mcap=False, t=1000.0):
         self.writer = Writer(
             path, version=8, storage_plugin=StoragePlugin.MCAP if mcap else StoragePlugin.SQLITE3
         )
-        self.connections, self.t, self.clock_shift_s = {}, 1000.0, 0.0
+        self.connections, self.t, self.clock_shift_s, self.period_s = {}, t, 0.0, 0.2
 
     def __enter__(self):
         self.writer.open()
@@ -58,42 +88,20 @@ class Bag:
         kind = content.__msgtype__
         if topic not in self.connections:
             self.connections[topic] = self.writer.add_connection(topic, kind, typestore=STORE)
-        self.writer.write(
-            self.connections[topic], round(self.t * 1e9), STORE.serialize_cdr(content, kind)
-        )
+        self.write_bytes(topic, STORE.serialize_cdr(content, kind))
+
+    def write_bytes(self, topic, raw):
+        self.writer.write(self.connections[topic], round(self.t * 1e9), raw)
 
     def mount(self, x, y, yaw):
-        transform = message("geometry_msgs/Transform", vector(x, y), heading(yaw))
-        link = message("geometry_msgs/TransformStamped", header(0, "base_link"), "laser", transform)
-        self.write("/tf_static", message("tf2_msgs/TFMessage", [link]))
+        self.write("/tf_static", link(0, "base_link", "laser", x, y, yaw))
 
     def tick(self, scan, pose, command=None):
-        stamp_s, still = (
-            self.t + self.clock_shift_s,
-            message("geometry_msgs/Twist", vector(), vector()),
-        )
-        placed = message("geometry_msgs/Pose", vector(*pose[:2], kind="Point"), heading(pose[2]))
-        parts = (
-            message("geometry_msgs/PoseWithCovariance", placed, np.zeros(36)),
-            message("geometry_msgs/TwistWithCovariance", still, np.zeros(36)),
-        )
-        self.write(
-            "/odom", message("nav_msgs/Odometry", header(stamp_s, "odom"), "base_link", *parts)
-        )
-        angles, limits = (
-            (scan.angle_min, math.pi, scan.angle_increment),
-            (0.0, 0.0, scan.range_min, scan.range_max),
-        )
-        ranges = (np.asarray(scan.ranges, np.float32), np.empty(0, np.float32))
-        self.write(
-            "/scan",
-            message("sensor_msgs/LaserScan", header(stamp_s, "laser"), *angles, *limits, *ranges),
-        )
+        self.write("/odom", odometry(self.t + self.clock_shift_s, pose))
+        self.write("/scan", laser_scan(self.t + self.clock_shift_s, scan))
         if command is not None:
-            self.write(
-                "/cmd_vel", message("geometry_msgs/Twist", vector(command[0]), vector(z=command[1]))
-            )
-        self.t += 0.2
+            self.write("/cmd_vel", twist(*command))
+        self.t += self.period_s
 
 
 def record_drives(bag, count):

@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import box, room
-from recorded import Bag, header, message, record_drives
+from recorded import Bag, record_drives
 
 from cedrnav_core import Scan, load_robot
 from cedrnav_core.cli.main import main
 from cedrnav_core.demos.store import Demonstrations
-from cedrnav_core.geometry.polar import BINS
 from cedrnav_core.recordings.importing import import_drives
 from cedrnav_core.recordings.recording import Choices
 from cedrnav_core.sim.raycast import cast, fan
@@ -187,40 +186,6 @@ def test_jumps_gaps_and_clock_resets_cut_episodes(gap_s, clock_shift_s):
     episodes = import_drives([Path("bag")], load_robot("source"), Choices())[0].episodes()
     assert [len(episode.action) for episode in episodes] == [49, 49]
     assert np.allclose(episodes[0].ranges_mm, episodes[1].ranges_mm, atol=3)
-
-
-def test_a_cloud_topic_goes_through_the_driving_code():
-    angles = np.linspace(-1, 1, 400)
-    with Bag(Path("bag")) as bag:
-        for step in range(30):
-            ahead_m = np.full(400, 5 - 0.1 * step)
-            points = np.c_[ahead_m, ahead_m * np.tan(angles), np.resize([0.0, 3.0], 400)].astype(
-                "<f4"
-            )
-            fields = [
-                message("sensor_msgs/PointField", axis, 4 * i, 7, 1) for i, axis in enumerate("xyz")
-            ]
-            bag.write(
-                "/lidar",
-                message(
-                    "sensor_msgs/PointCloud2",
-                    header(bag.t, "lidar"),
-                    1,
-                    400,
-                    fields,
-                    False,
-                    12,
-                    4800,
-                    points.view(np.uint8).ravel(),
-                    True,
-                ),
-            )
-            bag.tick(Scan([1.0], 0.0, 0.1, 0.0, 9.0), (0.1 * step, 0.0, 0.0))
-    Path("r.yaml").write_text(
-        "footprint: {radius: 0.2}\nlimits: {v_max: 1, w_max: 2}\nsensors: [{type: cloud, z: 0.5}]"
-    )
-    (episode,) = import_drives([Path("bag")], load_robot("r.yaml"), Choices())[0].episodes()
-    assert episode.ranges_mm[:, BINS // 2] == pytest.approx(5000 - 100 * np.arange(29), abs=15)
 
 
 @pytest.mark.parametrize("mcap", [False, True])

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from cedrnav_core.embodiment.robot import Robot
-from cedrnav_core.recordings.recording import Recording, ScanLog
+from cedrnav_core.recordings.recording import Recording
+from cedrnav_core.recordings.scan_log import ScanLog
 from cedrnav_core.sensing.readings import Scan
 from cedrnav_core.support.compiled import Array
 from cedrnav_core.support.errors import InputError
@@ -43,13 +44,13 @@ def read_carmen(path: Path, robot: Robot) -> Recording:
         warnings.append(f"{path}: only its first part could be read ({error})")
     if damaged:
         warnings.append(f"{path}: {damaged} damaged lines were skipped")
-    if len(odometry) < 2 or not log.times:
+    if len(odometry) < 2 or not len(log.times):
         raise InputError(
             f"{path}: has no ODOM or no FLASER lines that can be read; give a whole CARMEN log"
         )
     rows = np.array(odometry)
     rows[:, :2] = _evened(rows[:, 0])[:, None]
-    log.times = [(t, t) for t in _evened(np.array(log.times)[:, 0]).tolist()]
+    log.times[:] = _evened(log.times[:, 0])[:, None]
     return Recording(str(path), [log], rows, topics={"odometry": "ODOM"}, warnings=warnings)
 
 
@@ -57,6 +58,7 @@ def _add_scan(log: ScanLog, words: list[bytes], range_max_m: float) -> None:
     count = int(words[1])
     x, y, yaw, stamp_s = map(float, words[count + 5 : count + 9])
     ranges_m = np.array(list(map(float, words[2 : count + 2])))
+    log.count += 1
     # The format states no angles. These lasers sweep 180°, and an odd count includes both ends.
     if log.add(
         Scan(ranges_m, -math.pi / 2, math.pi / (count - count % 2), 0.0, range_max_m),

@@ -97,8 +97,9 @@ def _drop_walkers(ranges_mm: Array, poses: Array, is_whole: Array, footprint: Fo
     """What stands where the robot later drives has walked away, unless that is at once."""
     touched = np.zeros(len(poses), np.bool_)
     xs, ys, covered = np.empty(BINS), np.empty(BINS), np.zeros(BINS, np.bool_)
+    reach_squared = (footprint.turning_radius_m + _TOUCH_M) ** 2
     for tick in range(len(poses)):
-        scan_mm = ranges_mm[tick]
+        scan_mm, cos, sin = ranges_mm[tick], np.cos(poses[tick, 2]), np.sin(poses[tick, 2])
         for index in range(BINS):
             xs[index], ys[index], covered[index] = (
                 scan_mm[index] * _COS[index],
@@ -106,11 +107,13 @@ def _drop_walkers(ranges_mm: Array, poses: Array, is_whole: Array, footprint: Fo
                 False,
             )
         for later in range(tick, min(tick + _WALKER_TICKS, len(poses))):
-            shift = relative(pose_in(poses, tick), pose_in(poses, later))
-            for index in range(BINS):
-                if (xs[index] - shift[0]) ** 2 + (ys[index] - shift[1]) ** 2 < (
-                    footprint.turning_radius_m + _TOUCH_M
-                ) ** 2:
+            dx, dy = poses[later, 0] - poses[tick, 0], poses[later, 1] - poses[tick, 1]
+            shift = (cos * dx + sin * dy, cos * dy - sin * dx, poses[later, 2] - poses[tick, 2])
+            near = 0
+            for index in range(BINS):  # with no branch, this runs several at a time
+                near += (xs[index] - shift[0]) ** 2 + (ys[index] - shift[1]) ** 2 < reach_squared
+            for index in range(BINS if near else 0):
+                if (xs[index] - shift[0]) ** 2 + (ys[index] - shift[1]) ** 2 < reach_squared:
                     x, y = to_local(shift, xs[index], ys[index])
                     if gap_to_point(footprint, x, y) < (_TOUCH_M if later == tick else -0.02):
                         touched[tick] |= later - tick <= _CONTACT_TICKS

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cedrnav_core.demos.store import Steps
 from cedrnav_core.embodiment.robot import Robot
@@ -14,8 +14,10 @@ from cedrnav_core.recordings.carmen import is_carmen, read_carmen
 from cedrnav_core.recordings.cleaning import better_mount, clean
 from cedrnav_core.recordings.recording import Choices, Recording
 from cedrnav_core.recordings.resampling import Ticks, resample
-from cedrnav_core.recordings.topics import Links
 from cedrnav_core.support.errors import InputError
+
+if TYPE_CHECKING:
+    from cedrnav_core.recordings.transforms import Links
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,17 @@ class Drive:
 
 def import_drives(paths: Sequence[Path], robot: Robot, choices: Choices) -> list[Drive]:
     links: Links = {}
-    return [_cut_up(_read(path, robot, choices, links), robot) for path in paths]
+    drives, still = [], []
+    for path in paths:
+        recording = _read(path, robot, choices, links)
+        if drive := _cut_up(recording, robot):
+            drives.append(drive)
+        else:  # as in the last part of a split bag
+            still.append(f"{recording.name}: the robot never moves while it has scans")
+    if not drives:
+        raise InputError(f"{still[0]}; record a drive, or check --odom-topic")
+    drives[0].recording.warnings += still
+    return drives
 
 
 def summarise(drives: Sequence[Drive]) -> dict[str, Any]:
@@ -58,7 +70,7 @@ def summarise(drives: Sequence[Drive]) -> dict[str, Any]:
     }
 
 
-def _read(path: Path, robot: Robot, choices: Choices, links: Links) -> Recording:
+def _read(path: Path, robot: Robot, choices: Choices, links: "Links") -> Recording:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder; give a bag or a CARMEN log")
     if is_carmen(path):
@@ -68,27 +80,24 @@ def _read(path: Path, robot: Robot, choices: Choices, links: Links) -> Recording
     return read_bag(path, robot, choices, links)
 
 
-def _cut_up(recording: Recording, robot: Robot) -> Drive:
+def _cut_up(recording: Recording, robot: Robot) -> Drive | None:
     for log in recording.scans:
-        if not log.times:
+        if not len(log.times):
             cause = log.problem or "; ".join(recording.warnings)
             raise InputError(
                 f"{recording.name}: no message on {log.topic} is usable ({cause}); "
                 "check --scan-topic and the robot"
             )
-        if len(log.times) < log.count:
+        if log.unusable:
             recording.warnings.append(
-                f"{log.count - len(log.times)} unusable messages on {log.topic} ({log.problem})"
+                f"{log.unusable} unusable messages on {log.topic} ({log.problem})"
             )
     if len(recording.odometry) < 2:
         raise InputError(f"{recording.name}: has too little odometry; check --odom-topic")
     footprint, ticks = robot.footprint.shape(), resample(recording, robot.limits.drive())
     is_moving = episodes.is_moving(ticks)
     if not is_moving.any():
-        raise InputError(
-            f"{recording.name}: the robot never moves while it has scans; "
-            "record a drive, or check --odom-topic"
-        )
+        return None
     if how := better_mount(ticks, is_moving):
         raise InputError(
             f"{recording.name}: with the mount from {recording.scans[0].mount_from}, the world "

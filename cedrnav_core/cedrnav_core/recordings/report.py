@@ -29,7 +29,8 @@ def _picture(drive: Drive) -> dict[str, Any]:
     points_m = at[..., :2] + ranges_mm[..., None] / 1000 * np.stack(
         [np.cos(bearings), np.sin(bearings)], axis=-1
     )
-    points_m = np.unique(points_m[ranges_mm < _RANGE_DRAWN_MM].round(2), axis=0)
+    distinct = np.unique(points_m[ranges_mm < _RANGE_DRAWN_MM].round(2).view(complex))
+    points_m = distinct.view(float).reshape(-1, 2)
     everything_m: Array = np.vstack([points_m, poses[:, :2]])
     low, size = everything_m.min(axis=0) - 0.3, np.ptp(everything_m, axis=0) + 0.6
     stride = len(poses) // _MOST_PATH_POINTS + 1

@@ -9,7 +9,8 @@ from cedrnav_core.demos.store import NO_RETURN_MM
 from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, Drive
 from cedrnav_core.geometry.planar import Pose, length, relative
 from cedrnav_core.geometry.polar import BEARINGS_RAD, BINS, bin_of
-from cedrnav_core.recordings.recording import Recording, ScanLog
+from cedrnav_core.recordings.recording import Recording
+from cedrnav_core.recordings.scan_log import ScanLog
 from cedrnav_core.support.compiled import Array, floats, kernel
 
 _CLOCK_RESET_S = 2.0
@@ -40,9 +41,11 @@ def resample(recording: Recording, drive: Drive) -> Ticks:
     breaks |= strides[:, 2] > 2 * drive.w_max * spans_s + 0.6
     # Ticks start anew after each break, so a gap of days costs nothing.
     firsts, lasts = np.flatnonzero(np.append(True, breaks)), np.flatnonzero(np.append(breaks, True))
+    scan_times_s = [clock.of_scans(log) for log in recording.scans]
+    starts_s = np.minimum(_in_step_with(scan_times_s[0], times_s[firsts]), times_s[lasts])
     pieces = [
-        np.arange(times_s[a], times_s[b] + 1e-4, CONTROL_PERIOD_S)
-        for a, b in zip(firsts, lasts, strict=True)
+        np.arange(start_s, end_s + 1e-4, CONTROL_PERIOD_S)
+        for start_s, end_s in zip(starts_s, times_s[lasts], strict=True)
     ]
     ticks_s, is_whole = (
         np.concatenate(pieces),
@@ -53,8 +56,7 @@ def resample(recording: Recording, drive: Drive) -> Ticks:
         return floats(np.column_stack([np.interp(at_s, times_s, column) for column in track.T]))
 
     poses, ranges_mm = poses_at(ticks_s), np.full((len(ticks_s), BINS), NO_RETURN_MM, np.uint16)
-    for log in recording.scans:
-        scans_s = clock.of_scans(log)
+    for log, scans_s in zip(recording.scans, scan_times_s, strict=True):
         nearest = _nearest(scans_s, ticks_s)
         is_whole &= np.abs(scans_s[nearest] - ticks_s) <= _OLDEST_SCAN_S
         scan_poses = floats(log.poses) if log.poses else poses_at(scans_s)
@@ -96,12 +98,18 @@ class _Clock:
 
     def of_scans(self, log: ScanLog) -> Array:
         """Their own stamps, unless those are on another clock."""
-        logged_s, stamps_s = np.array(log.times).T
+        logged_s, stamps_s = log.times.T
         own_s, expected_s = (
             stamps_s + np.interp(logged_s, self._logged_s, self._shifts_s),
             self.of_logged(logged_s),
         )
         return np.where(np.abs(own_s - expected_s) < _LONGEST_GAP_S, own_s, expected_s)
+
+
+def _in_step_with(scans_s: Array, starts_s: Array) -> Array:
+    """Ticks that fall on the scans spare them from being moved, which blurs them."""
+    soon_s = scans_s[_nearest(scans_s, starts_s + 2 * CONTROL_PERIOD_S)]
+    return starts_s + (soon_s - starts_s + 1e-5) % CONTROL_PERIOD_S - 1e-5
 
 
 def _nearest(times_s: Array, at_s: Array) -> Array:
@@ -134,6 +142,9 @@ def _actions(commands: Array, motion: Array, drive: Drive) -> Array:
 @kernel
 def move_scan(out_mm: Array, scan_mm: Array, shift: Pose) -> None:
     """Add a polar scan, taken from `shift` as seen from here, to `out_mm`."""
+    if abs(shift[0]) + abs(shift[1]) + abs(shift[2]) < 1e-4:
+        np.minimum(out_mm, scan_mm, out_mm)
+        return
     cos, sin = math.cos(shift[2]), math.sin(shift[2])
     for index in range(BINS):
         if scan_mm[index] != NO_RETURN_MM:

@@ -1,14 +1,9 @@
-"""Finding the topics and the mounts in a bag."""
+"""Finding the topics in a bag."""
 
 import difflib
-from itertools import islice
-from typing import Any
-
-import numpy as np
+from os.path import commonpath
 
 from cedrnav_core.embodiment.sensor import Sensor
-from cedrnav_core.sensing.messages import matrix_of
-from cedrnav_core.support.compiled import Array
 from cedrnav_core.support.errors import InputError
 
 SENSOR_TYPES = {
@@ -17,13 +12,6 @@ SENSOR_TYPES = {
     "CustomMsg": "cloud",
     "Image": "depth",
 }
-Links = dict[str, tuple[str, Array]]  # a frame's parent, and the transform to that
-_TF_MESSAGES_SEARCHED = 300
-
-
-def topics_by_type(reader: Any) -> dict[str, str]:
-    """The short type of every topic that has messages."""
-    return {c.topic: c.msgtype.rpartition("/")[2] for c in reader.connections if c.msgcount}
 
 
 def choose(
@@ -63,36 +51,13 @@ def choose_sensor_topic(types: dict[str, str], sensor: Sensor, chosen: str | Non
     )
 
 
-def read_links(reader: Any, links: Links) -> None:
-    """Mounts are on /tf_static, or repeated on /tf, where the first few messages have them."""
-    for name in ("tf_static", "tf"):  # where they disagree, the driver's own on /tf wins
-        connections = [c for c in reader.connections if c.topic.rpartition("/")[2] == name]
-        for connection, _, raw in islice(
-            reader.messages(connections) if connections else (), _TF_MESSAGES_SEARCHED
-        ):
-            for link in reader.deserialize(raw, connection.msgtype).transforms:
-                matrix = matrix_of(link.transform.translation, link.transform.rotation)
-                links[link.child_frame_id.lstrip("/")] = (link.header.frame_id.lstrip("/"), matrix)
-
-
-def transform_between(links: Links, base: str, frame: str) -> Array | None:
-    (base_root, root_from_base), (frame_root, root_from_frame) = (
-        _to_root(links, base),
-        _to_root(links, frame),
+def choose_camera_info(types: dict[str, str], image_topic: str) -> str:
+    found = sorted(topic for topic, kind in types.items() if kind == "CameraInfo")
+    if not found:
+        raise InputError(f"has no CameraInfo for {image_topic}; record it too")
+    return max(
+        found, key=lambda topic: (len(commonpath([f"/{topic}", f"/{image_topic}"])), -len(topic))
     )
-    return (
-        np.linalg.solve(root_from_base, root_from_frame)
-        if base_root == frame_root and base != frame
-        else None
-    )
-
-
-def _to_root(links: Links, frame: str) -> tuple[str, Array]:
-    matrix = np.eye(4)
-    for _ in links:  # bounded, since a damaged tree may loop
-        if frame in links:
-            frame, matrix = links[frame][0], links[frame][1] @ matrix
-    return frame, matrix
 
 
 def _likeness(topic: str, usual: str) -> tuple[bool, float]:
