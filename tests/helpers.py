@@ -12,6 +12,7 @@ from cedrnav_core.geometry.footprint import circle, polygon, rectangle, unit_vec
 from cedrnav_core.geometry.planar import points_to_outer
 from cedrnav_core.policy.mixture import MixturePolicy
 from cedrnav_core.sim.blocks import NO_BLOCKS
+from cedrnav_core.sim.flaws import NO_FLAWS, Flaws
 from cedrnav_core.sim.sensors import Noise
 from cedrnav_core.sim.simulation import Simulation
 from cedrnav_core.sim.world import build_world, segments
@@ -87,6 +88,7 @@ class Drive:
     blocks: object = field(default_factory=NO_BLOCKS.copy)
     actual: Robot = None
     period_s: float = 0.2
+    flaws: Flaws = NO_FLAWS
 
     def __post_init__(self):
         self.commands, self.poses = [], []
@@ -97,7 +99,13 @@ class Drive:
         before = getattr(self, "simulation", None)
         body, rng = self.actual or self.navigator.robot, np.random.default_rng(1)
         self.simulation = Simulation(
-            world, body, before.pose if before else self.start, rng, self.noise, self.blocks
+            world,
+            body,
+            before.pose if before else self.start,
+            rng,
+            self.noise,
+            self.blocks,
+            flaws=self.flaws,
         )
         self.simulation.t = before.t if before else 0.0
 

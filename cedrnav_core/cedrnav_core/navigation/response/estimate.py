@@ -57,6 +57,7 @@ class Estimator:
         self._tick, self._command = -math.inf, (0.0, 0.0)
         self._anchor: tuple[float, Pose] | None = None
         self._last_velocity, self.samples, self.misfits = (0.0, 0.0), 0.0, 0
+        self._is_held = False
         self._choose()
 
     def sent(self, now_s: float, command: Twist) -> None:
@@ -73,16 +74,20 @@ class Estimator:
         self._anchor = (at_s, pose)
         if not 0 < span_s <= LONGEST_SPAN_S:
             return
-        dx, dy, turn_rad = relative(then, pose)
-        travel_m = dx * math.cos(turn_rad / 2) + dy * math.sin(turn_rad / 2)
-        travel_m /= float(np.sinc(turn_rad / math.tau)) if abs(turn_rad) > 0.3 else 1.0
+        travel_m, turn_rad = _arc_between(then, pose)
         if abs(travel_m) + abs(turn_rad) < 1e-3:
-            # It may be held by an emergency stop, so only the moment that it sets off counts.
-            held_s = self._latency_s + MOST_EXTRA_DELAY_S
-            if self.ramp_velocity(now_s - held_s) != (0.0, 0.0) == self._last_velocity:
-                self.restart(now_s, (0.0, 0.0))
+            # Standing for longer than any delay, it is held, as by an emergency stop.
+            asked = self.ramp_velocity(now_s - self._latency_s - MOST_EXTRA_DELAY_S)
+            self._is_held = any(asked) and not any(self._last_velocity) and any(self._command)
             self._last_velocity = (0.0, 0.0)
-            return
+        elif self._is_held:
+            self._is_held = False
+            self.restart(now_s, velocity)
+        else:
+            self._learn(then_s, at_s, travel_m, turn_rad)
+
+    def _learn(self, then_s: float, at_s: float, travel_m: float, turn_rad: float) -> None:
+        span_s = at_s - then_s
         mean = (travel_m / span_s, turn_rad / span_s)
         change = abs(mean[0] - self._last_velocity[0]) + 0.3 * abs(mean[1] - self._last_velocity[1])
         kept, self._last_velocity = 1 - self._forgetting * min(change / 0.15, 1.0), mean
@@ -127,6 +132,14 @@ class Estimator:
             float(angular * drive.angular_accel),
             doubt_s,
         )
+
+
+def _arc_between(start: Pose, end: Pose) -> tuple[float, float]:
+    """Travel and turn."""
+    dx, dy, turn_rad = relative(start, end)
+    half_rad = turn_rad / 2 or 1e-9
+    chord_m = dx * math.cos(half_rad) + dy * math.sin(half_rad)
+    return chord_m * half_rad / math.sin(half_rad), turn_rad
 
 
 @kernel
