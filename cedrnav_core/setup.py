@@ -6,7 +6,9 @@ setup(
     name="cedrnav_core",
     version="0.1.0",
     packages=find_packages(),
-    package_data={"cedrnav_core": ["py.typed", "robots/*.yaml", "policies/*", "*/*.html"]},
+    package_data={
+        "cedrnav_core": ["py.typed", "robots/*.yaml", "policies/*", "*/*.html", "*/bodies/*"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/cedrnav_core"]),
         ("share/cedrnav_core", ["package.xml"]),

@@ -22,8 +22,11 @@ LAYERS = [
     "sim",
     "demos",
     "recordings",
+    "incidents",
     "training",
     "evaluation",
+    "experiments",
+    "visual",
     "cli",
 ]
 FORBIDDEN = {("sim", "policy"), ("sim", "navigation"), ("evaluation", "training")}

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import tyro
 
+from cedrnav_core.cli.calibrate import calibrate
 from cedrnav_core.cli.collect import collect
 from cedrnav_core.cli.evaluate import evaluate
 from cedrnav_core.cli.recast import recast
@@ -25,6 +26,7 @@ _COMMANDS = {
     "collect": collect,
     "recast": recast,
     "recast-bag": recast_bag_command,
+    "calibrate": calibrate,
 }
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cedrnav_core.geometry.planar import Pose, length, points_to_local, points_to_outer, relative
+from cedrnav_core.navigation.memory.slip import without_slip
 from cedrnav_core.navigation.views import View
 from cedrnav_core.sensing.sweep import Sweep, look_at
 from cedrnav_core.support.compiled import Array, kernel
@@ -60,7 +61,7 @@ class MoverTracker:
             and now_s - track.moved_s
             < (_PAUSED_KEPT_S if track.sightings > _SIGHTINGS_TO_BE_SURE else _STILL_KEPT_S)
         ]
-        labels, centres_m, changed = _clusters(
+        labels, centres_m, changed = _changes(
             view.sweep, before.sweep, relative(before.pose, view.pose)
         )
         is_static = np.ones(len(labels), np.bool_)
@@ -122,6 +123,16 @@ def _correct(track: _Track, centre_m: Array, changed: bool, now_s: float) -> Non
 
 def _is_moving(track: _Track) -> bool:
     return track.sightings > 1
+
+
+@kernel
+def _changes(sweep: Sweep, before: Sweep, by_odometry: Pose) -> tuple[Array, Array, Array]:
+    """`_clusters`, with a second look in case it was the robot that slid."""
+    found = _clusters(sweep, before, by_odometry)
+    if not found[2].any():
+        return found
+    pose = without_slip(sweep, before, by_odometry)
+    return found if pose == by_odometry else _clusters(sweep, before, pose)
 
 
 @kernel

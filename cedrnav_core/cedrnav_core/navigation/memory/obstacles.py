@@ -78,6 +78,10 @@ class ObstacleMemory:
         looked_at_s = np.maximum(self._rows[:, _SEEN_S], self._rows[:, _MISSED_S])
         self._store(self._rows[is_near | (looked_at_s >= before_s)])
 
+    def shift(self, dx_m: float, dy_m: float) -> None:
+        self._rows[:, :2] += (dx_m, dy_m)
+        self._store(self._rows)
+
     def forget_under(self, footprint: Footprint, pose: Pose) -> None:
         self._store(self._rows[~are_inside(self.points_m, footprint, pose)])
 

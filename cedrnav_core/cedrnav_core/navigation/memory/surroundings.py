@@ -7,6 +7,7 @@ import numpy as np
 from cedrnav_core.geometry.footprint import Footprint
 from cedrnav_core.geometry.planar import Pose, points_to_outer
 from cedrnav_core.geometry.points import NO_POINTS, are_inside
+from cedrnav_core.navigation.memory.centre import TurningCentre
 from cedrnav_core.navigation.memory.holes import Holes
 from cedrnav_core.navigation.memory.movers import MoverTracker
 from cedrnav_core.navigation.memory.obstacles import ObstacleMemory
@@ -22,7 +23,7 @@ class Surroundings:
 
     def __init__(self, watches: bool, remembers: bool) -> None:
         self._memory = ObstacleMemory() if remembers else None
-        self._tracker = MoverTracker()
+        self._tracker, self.centre = MoverTracker(), TurningCentre()
         self._holes: dict[str, Holes] = {}
         self._watches = watches
         self._seen: SeenSpace | None = None
@@ -90,6 +91,9 @@ class Surroundings:
         self._radius_m = radius_m
         is_static = self._tracker.update(trusted)
         if self._memory:
+            dx_m, dy_m = self.centre.slip_m(view)
+            if dx_m or dy_m:
+                self._memory.shift(-dx_m, -dy_m)
             blind_m = view.sweep.blind_m + math.hypot(*view.sweep.origin_m[:2])
             self._memory.update(
                 view,

@@ -11,12 +11,18 @@ from cedrnav_core.support.compiled import Array, kernel
 
 MOVER_CLEARANCE_M = 0.5
 CREEP_M_PER_S = 0.2
-BRAKING_SHARE = 0.5  # of the stated deceleration; the rest is in reserve
+_BRAKING_SHARE = 0.5  # of the stated deceleration; the rest is in reserve
+_GRIP_M_PER_S2 = 4.0  # wheels that brake harder skid, and odometry does not show it
 _CREEP_CLEARANCE_M = 0.2
 _MOVER_SWERVE_M_PER_S = 0.15
 CENTRE_DOUBT_M = 0.11
 _SLICE_S = 0.05
 _MAX_SLICES = 400
+
+
+@kernel
+def sure_decel(drive: Drive) -> float:
+    return min(_BRAKING_SHARE * drive.decel, _GRIP_M_PER_S2)
 
 
 @kernel
@@ -33,7 +39,7 @@ def course_of(
     """Rows of x, y, cos, sin, speed and time, while following the command and then braking."""
     weak = Drive(
         drive.v_max, drive.v_reverse, drive.w_max, drive.accel,
-        BRAKING_SHARE * drive.decel, BRAKING_SHARE * drive.angular_accel, 0.0, 0.0,
+        sure_decel(drive), _BRAKING_SHARE * drive.angular_accel, 0.0, 0.0,
     )  # fmt: skip
     rows = np.empty((_MAX_SLICES, 6))
     holding = math.ceil(hold_s / _SLICE_S - 1e-9)

@@ -12,12 +12,12 @@ from cedrnav_core.geometry.motion import (
 )
 from cedrnav_core.geometry.planar import Pose, Twist, length
 from cedrnav_core.navigation.shield.course import (
-    BRAKING_SHARE,
     CENTRE_DOUBT_M,
     CREEP_M_PER_S,
     course_of,
     keeps_clear,
     speed_of,
+    sure_decel,
     survives_slip,
     with_gaps,
     yields,
@@ -62,9 +62,7 @@ def reach_of(drive: Drive, footprint: Footprint, timing: Timing) -> float:
     """How far from the drive centre anything can matter to the next command."""
     speed = max(abs(timing.velocity[0]), abs(timing.last_command[0]), drive.v_deadband)
     speed = max(min(speed + drive.accel * timing.hold_s, max(drive.v_max, drive.v_reverse)), speed)
-    travel_m = speed * (timing.hold_s + _MARGIN_PER_SPEED_S) + speed**2 / (
-        2 * BRAKING_SHARE * drive.decel
-    )
+    travel_m = speed * (timing.hold_s + _MARGIN_PER_SPEED_S) + speed**2 / (2 * sure_decel(drive))
     swing_m = max(footprint.turning_radius_m * _MARGIN_PER_SPEED_S * drive.w_max, CENTRE_DOUBT_M)
     behind_m = length(timing.pose_now[0], timing.pose_now[1])
     return footprint.turning_radius_m + swing_m + max(travel_m, behind_m)

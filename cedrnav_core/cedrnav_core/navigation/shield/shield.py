@@ -12,7 +12,7 @@ from cedrnav_core.geometry.planar import Pose, Twist, points_to_local, relative
 from cedrnav_core.geometry.points import near_body, within
 from cedrnav_core.navigation.memory.surroundings import Surroundings
 from cedrnav_core.navigation.odometry import State
-from cedrnav_core.navigation.shield.course import BRAKING_SHARE
+from cedrnav_core.navigation.shield.course import sure_decel
 from cedrnav_core.navigation.shield.guard import Hazards, Timing, guard, reach_of
 from cedrnav_core.support.compiled import Array
 
@@ -103,7 +103,7 @@ class Shield:
         """Slow enough to stop for what comes into range, or for people who come up unseen."""
         room_m = max(self._range_m - footprint.turning_radius_m, _BLIND_STOP_M)
         reaction_s, decel = CONTROL_PERIOD_S + state.ahead_s - state.now_s, state.drive.decel
-        fastest = speed_to_stop_within(room_m, reaction_s, BRAKING_SHARE * decel)
+        fastest = speed_to_stop_within(room_m, reaction_s, sure_decel(state.drive))
         if among_people and self._view_deg < 180:
             fastest = min(fastest, speed_to_stop_within(_BLIND_STOP_M, reaction_s, decel))
         share = fastest / max(abs(wish[0]), fastest)

@@ -1,0 +1,115 @@
+"""Where the base really turns about, from how the view shifts sideways in turns.
+
+Wheel odometry follows that point, and cannot tell that the YAML puts it elsewhere in the body.
+Left alone, the error moves remembered walls by up to twice the offset.
+"""
+
+import math
+
+import numpy as np
+
+from cedrnav_core.geometry.planar import Pose, clamp, length, points_to_outer, relative
+from cedrnav_core.navigation.views import View
+from cedrnav_core.sensing.sweep import RAY_RAD, RAYS, Sweep, point_on_ray, ray_of
+from cedrnav_core.support.compiled import Array, kernel
+
+_TURN_RAD = (0.15, 0.6)
+_LONGEST_S = 1.0
+_SAMPLES, _RANGE_M, _CHORD_M = 100, 5.0, 0.06
+_NOISE_M, _SYSTEMATIC_M = 0.015, 0.004
+_PRIOR_M, _LEAST_M, _MOST_M = 0.04, 0.04, 0.2
+_KEPT = 0.97
+
+
+class TurningCentre:
+    def __init__(self) -> None:
+        self.ahead_m = 0.0  # of the stated drive centre; zero unless that is clearly wrong
+        self._earlier: dict[str, View] = {}
+        self._weight = self._sum_m = 0.0
+        self._yaw: float | None = None
+
+    def slip_m(self, view: View) -> tuple[float, float]:
+        """How far the body has moved since the last view without odometry showing it."""
+        self._learn(view)
+        before, yaw = self._yaw, view.pose[2]
+        self._yaw = yaw
+        if before is None or not self.ahead_m:
+            return 0.0, 0.0
+        dx, dy = math.cos(before) - math.cos(yaw), math.sin(before) - math.sin(yaw)
+        return self.ahead_m * dx, self.ahead_m * dy
+
+    def _learn(self, view: View) -> None:
+        before = self._earlier.setdefault(view.sensor, view)
+        motion = relative(before.pose, view.pose)
+        is_recent = view.taken_s - before.taken_s < _LONGEST_S
+        if is_recent and abs(motion[2]) < _TURN_RAD[0]:
+            return
+        self._earlier[view.sensor] = view
+        if not (is_recent and abs(motion[2]) < _TURN_RAD[1]):
+            return
+        aside_m, variance_m2 = sideways_error(before.sweep, view.sweep.points_m, motion)
+        lever = -2 * math.sin(motion[2] / 2)
+        weight = lever / (variance_m2 + _SYSTEMATIC_M**2)
+        self._weight = _KEPT * self._weight + weight * lever
+        self._sum_m = _KEPT * self._sum_m + weight * aside_m
+        ahead_m = self._sum_m / (self._weight + _PRIOR_M**-2)
+        self.ahead_m = clamp(ahead_m, -_MOST_M, _MOST_M) if abs(ahead_m) > _LEAST_M else 0.0
+
+
+@kernel
+def sideways_error(before: Sweep, points_m: Array, motion: Pose) -> tuple[float, float]:
+    """The shift to the left that lays points on the earlier sweep, and its variance.
+
+    Errors in travel and turn are fitted too, or late readings and skids would pass for it.
+    """
+    turn_rad, stride = motion[2], max(len(points_m) // _SAMPLES, 1)
+    cos, sin = math.cos(turn_rad / 2), math.sin(turn_rad / 2)
+    placed_m = points_to_outer(motion, points_m[::stride].copy())
+    ahead_m = aside_m = extra_rad = variance_m2 = 0.0
+    for gate_m in (0.12, 0.06, 0.04):
+        sums, used, tried = np.zeros((3, 4)), 0, 0  # normal equations: turn, ahead, aside
+        sums[0, 0], sums[1, 1], sums[2, 2] = 0.1, 0.5, 0.02
+        for i in range(len(placed_m)):
+            dx, dy = placed_m[i, 0] - motion[0], placed_m[i, 1] - motion[1]
+            x = placed_m[i, 0] + ahead_m * cos - aside_m * sin - extra_rad * dy
+            y = placed_m[i, 1] + ahead_m * sin + aside_m * cos + extra_rad * dx
+            nx, ny, off_m = _surface_at(before, x, y)
+            tried += off_m < math.inf
+            if abs(off_m) < gate_m:
+                row = (ny * dx - nx * dy, nx * cos + ny * sin, ny * cos - nx * sin, -off_m)
+                for a in range(3):
+                    for b in range(4):
+                        sums[a, b] += row[a] * row[b]
+                used += 1
+        if used < max(15, 0.7 * tried):
+            return 0.0, math.inf
+        for pivot in range(3):
+            for a in range(3):
+                share = sums[a, pivot] / sums[pivot, pivot] * (a != pivot)
+                for b in range(4):
+                    sums[a, b] -= share * sums[pivot, b]
+        extra_rad += sums[0, 3] / sums[0, 0]
+        ahead_m += sums[1, 3] / sums[1, 1]
+        aside_m += sums[2, 3] / sums[2, 2]
+        variance_m2 = _NOISE_M**2 / sums[2, 2] + extra_rad**2  # a turn that is off also blurs it
+    return aside_m, variance_m2
+
+
+@kernel
+def _surface_at(sweep: Sweep, x: float, y: float) -> tuple[float, float, float]:
+    """The normal of the flat surface on a point's bearing, and its distance; inf if none."""
+    dx, dy = x - sweep.origin_m[0], y - sweep.origin_m[1]
+    ray, range_m = ray_of(dx, dy), length(dx, dy)
+    half = int(min(_CHORD_M / (range_m * RAY_RAD), 20.0)) + 1
+    first, last = ray - half, (ray + half) % RAYS
+    if range_m > _RANGE_M or not (sweep.answered[first] and sweep.answered[last]):
+        return 0.0, 0.0, math.inf
+    ax, ay = point_on_ray(sweep.origin_m, first, sweep.reach_m[first])
+    bx, by = point_on_ray(sweep.origin_m, last, sweep.reach_m[last])
+    chord_m = length(bx - ax, by - ay)
+    if chord_m > 5 * half * RAY_RAD * range_m:
+        return 0.0, 0.0, math.inf
+    # The middle ray's own noise is independent of the normal's, which keeps the fit unbiased.
+    nx, ny = (ay - by) / chord_m, (bx - ax) / chord_m
+    mx, my = point_on_ray(sweep.origin_m, ray, sweep.reach_m[ray])
+    return nx, ny, nx * (x - mx) + ny * (y - my) if sweep.answered[ray] else math.inf
