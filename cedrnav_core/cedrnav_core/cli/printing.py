@@ -98,6 +98,11 @@ def sweep(result: Result) -> str:
     return table([*header, "Trip (s)", "BARN score"], rows, labels=3)
 
 
+def experiment(result: Result) -> str:
+    figures = table(result["header"], result["rows"], result["labels"])
+    return f"{result['title']}.\n{result['conditions']}\n\n{figures}\n"
+
+
 def _admitted(result: Result) -> str:
     share = result["admitted_episodes"] / result["episodes"]
     return (

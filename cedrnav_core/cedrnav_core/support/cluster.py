@@ -3,11 +3,10 @@
 import logging
 import os
 import socket
+import sys
 import tempfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from contextlib import contextmanager, redirect_stdout
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,34 +16,41 @@ import ray
 from ray import cloudpickle
 from ray.exceptions import RayError, RayTaskError
 
+from cedrnav_core.support.digest import code_digest
 from cedrnav_core.support.errors import InputError
 
 Result = TypeVar("Result")
 _RETRIES = 5  # after the loss of a job's process or node
 _QUEUED_PER_CORE = 4
 _CONNECT_S = 5.0
+_ALL_CODE = "*/**/*.py"
 
 
 @contextmanager
 def connect(address: str) -> Iterator["Cluster"]:
     _check_reachable(address)
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    try:
-        # Ray would print the workers' logs on standard output, which may be JSON.
-        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (OSError, RuntimeError) as error:
-        raise InputError(
-            f"--ray: cannot join {address}: {_briefly(error)}; run this on one of its nodes, "
-            "with the same versions of Python and Ray"
-        ) from error
-    try:
-        yield Cluster()
-    finally:
-        ray.shutdown()
+    with redirect_stdout(sys.stderr):  # Ray prints news of its nodes, which would spoil any JSON
+        try:
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+        except (OSError, RuntimeError) as error:
+            detail = " ".join(str(error).split())[:200].rstrip(".")
+            raise InputError(
+                f"--ray: cannot join {address}: {detail}; run this on one of its nodes, with its "
+                "token and its versions of Python and Ray"
+            ) from error
+        try:
+            yield Cluster()
+        finally:
+            ray.shutdown()
 
 
 class Cluster:
     share_disk = False
+
+    @property
+    def size(self) -> int:
+        return max(int(ray.cluster_resources().get("CPU", 1)), 1)
 
     def run(
         self, jobs: Iterable[Callable[..., Result]], files: Sequence[Path] = (), gpu: bool = False
@@ -56,10 +62,10 @@ class Cluster:
         names, contents = [f.name for f in files], [ray.put(f.read_bytes()) for f in files]
         waiting, running = enumerate(jobs), dict[Any, int]()
         while True:
-            room = _QUEUED_PER_CORE * int(ray.cluster_resources().get("CPU", 1)) - len(running)
-            for index, job in islice(waiting, max(room, not running)):
+            room = _QUEUED_PER_CORE * self.size - len(running)
+            for index, job in islice(waiting, max(room, 0)):
                 packed = cloudpickle.dumps(job)
-                running[remote.remote(_code_digest(), packed, names, *contents)] = index
+                running[remote.remote(code_digest(_ALL_CODE), packed, names, *contents)] = index
             if not running:
                 return
             (done,), _ = ray.wait(list(running))
@@ -68,7 +74,7 @@ class Cluster:
 
 def _run(digest: int, job: bytes, names: list[str], *contents: bytes) -> bytes:
     """Jobs and results cross as bytes: Ray would make their arrays read-only."""
-    if digest != _code_digest():
+    if digest != code_digest(_ALL_CODE):
         raise InputError(
             f"--ray: {socket.gethostname()} has another version of cedrnav, which would give "
             "other results; install the same one on every node"
@@ -96,12 +102,6 @@ def _result(reference: Any) -> Any:
         ) from error
 
 
-@cache
-def _code_digest() -> int:
-    files = sorted(Path(__file__).parents[1].glob("*/**/*.py"))
-    return zlib.crc32(b"".join(file.read_bytes() for file in files))
-
-
 def _check_reachable(address: str) -> None:
     """Ray itself would keep trying for minutes."""
     if address == "auto":
@@ -116,7 +116,3 @@ def _check_reachable(address: str) -> None:
             f"--ray: no cluster at '{address}' ({error}); give the HOST:PORT that "
             "`ray start --head` printed, or auto"
         ) from error
-
-
-def _briefly(error: Exception) -> str:
-    return " ".join(str(error).split())[:200].rstrip(".")

@@ -17,6 +17,11 @@ class Workers(Protocol):
     @property
     def share_disk(self) -> bool: ...
 
+    @property
+    def size(self) -> int:
+        """How many jobs run at a time."""
+        ...
+
     def run(
         self, jobs: Iterable[Callable[..., Result]], files: Sequence[Path] = (), gpu: bool = False
     ) -> Iterator[tuple[int, Result]]:
@@ -31,6 +36,12 @@ class Workers(Protocol):
 class Cores:
     count: int = -1  # all of them
     share_disk = True
+
+    @property
+    def size(self) -> int:
+        from joblib import effective_n_jobs
+
+        return int(effective_n_jobs(self.count))
 
     def run(
         self, jobs: Iterable[Callable[..., Result]], files: Sequence[Path] = (), gpu: bool = False

@@ -16,7 +16,7 @@ from cedrnav_core.training.lessons import Syllabus, plan_lessons
 from cedrnav_core.training.recipe import Recipe
 from cedrnav_core.training.train import Pupil, train_together
 
-_TOGETHER_ON_A_GPU = 16  # one small network leaves most of a GPU idle
+TOGETHER_ON_A_GPU = 16  # one small network leaves most of a GPU idle
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def train_fleet(
     for path in course.demos:
         Demonstrations.open(path)
     gpu = course.device != "cpu"
-    size = _TOGETHER_ON_A_GPU if gpu else 1
+    size = TOGETHER_ON_A_GPU if gpu else 1
     jobs = (
         partial(_train_group, robots[first : first + size], course)
         for first in range(0, len(robots), size)

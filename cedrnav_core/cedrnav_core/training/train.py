@@ -27,9 +27,7 @@ def train_together(pupils: Sequence[Pupil], device: str = "cpu") -> list[Mixture
     shared = pupils[0].recipe
     if any(replace(r, seed=shared.seed, recasting=shared.recasting) != shared for _, r in pupils):
         raise ValueError("policies that train together need the same network and schedule")
-    # By default torch's idle threads spin for milliseconds, which is 15 times slower on a busy
-    # machine; not spinning at all is twice as slow on an idle one.
-    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    calm_idle_threads()
     with ThreadPoolExecutor(1) as background:
         pending = background.map(
             lambda p: build_dataset(p.lessons, p.recipe, shared.max_pairs), pupils
@@ -44,3 +42,10 @@ def train_together(pupils: Sequence[Pupil], device: str = "cpu") -> list[Mixture
         )
         for i, ((lessons, recipe), data) in enumerate(zip(pupils, datasets, strict=True))
     ]
+
+
+def calm_idle_threads() -> None:
+    """Call this before torch is imported."""
+    # By default torch's idle threads spin for milliseconds, which is 15 times slower on a busy
+    # machine; not spinning at all is twice as slow on an idle one.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")

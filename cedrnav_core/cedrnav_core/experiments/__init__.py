@@ -1,0 +1,1 @@
+"""The experiments of the CeDR-Nav paper, run again."""
