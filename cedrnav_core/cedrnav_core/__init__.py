@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from cedrnav_core.embodiment.robot import Robot as Robot
     from cedrnav_core.embodiment.robot import load_robot as load_robot
     from cedrnav_core.embodiment.sensor import Mount as Mount
+    from cedrnav_core.incidents.recorder import FlightRecorder as FlightRecorder
     from cedrnav_core.navigation.command import Command as Command
     from cedrnav_core.navigation.command import Status as Status
     from cedrnav_core.navigation.goal import Goal as Goal
@@ -25,6 +26,7 @@ _MODULE_BY_NAME = {
     "Cloud": "sensing.readings",
     "Command": "navigation.command",
     "Depth": "sensing.readings",
+    "FlightRecorder": "incidents.recorder",
     "Goal": "navigation.goal",
     "InputError": "support.errors",
     "KeepOutMask": "navigation.keep_out",

@@ -59,7 +59,12 @@ class Sources(NamedTuple):
 
 
 def find_sources(
-    bag: OpenBag, robot: Robot, choices: Choices, links: Links, with_scans: bool = True
+    bag: OpenBag,
+    robot: Robot,
+    choices: Choices,
+    links: Links,
+    with_scans: bool = True,
+    needs_odometry: bool = True,
 ) -> Sources:
     read_links(bag, links)
     sensors = robot.sensors_by_name if with_scans else {}
@@ -68,6 +73,8 @@ def find_sources(
         for index, (name, sensor) in enumerate(sensors.items())
     }
     odometry = _odometry(bag, robot, choices, links)
+    if odometry is None and not needs_odometry:
+        odometry = OdometrySource("none", "odom", "base_link")
     needs = [f"topic for the sensor '{name}'" for name, topic in found.items() if topic is None]
     if needs or odometry is None:
         raise InputError(

@@ -1,0 +1,1 @@
+"""The flight recorder, and replays of its files and of bags."""
