@@ -10,6 +10,7 @@ from pathlib import Path
 
 UPDATES, BATCH, PAIRS, COMPONENTS, SIGMA = 150_000, 512, 1_500_000, 5, 0.15
 WIDTHS = (98, 256, 256, 3 * COMPONENTS)
+FLEET = ("jackal", "k1", "go2", "turtlebot2", "turtlebot2_c1")
 
 
 def papers_updates_s() -> float:
@@ -80,16 +81,15 @@ def main() -> None:
         report(
             "First `cedrnav train`: compiling, collecting, training", *timed(folder, "train", "go2")
         )
-        runs = [
-            timed(folder, "train", name)
-            for name in ("jackal", "k1", "go2", "turtlebot2", "turtlebot2_c1")
-        ]
+        runs = [timed(folder, "train", name) for name in FLEET]
         train_s = statistics.median(seconds for seconds, _ in runs)
         report("`cedrnav train`, median of five robots", train_s, max(size for _, size in runs))
+        report("`cedrnav train`, those five as a fleet", *timed(folder, "train", *FLEET))
         report("`cedrnav recast`", *timed(folder, "recast", "go2"))
         report("`cedrnav collect`, 12,000 episodes", *timed(folder, "collect", "-o", "demos"))
         report("First `cedrnav eval`, 100 episodes: compiling", *timed(folder, "eval", "jackal"))
         report("`cedrnav eval`, 100 episodes", *timed(folder, "eval", "jackal"))
+        report("`cedrnav eval`, a sweep of five policies", *timed(folder, "eval", *FLEET))
         report("`cedrnav --help`", *timed(folder, "--help"))
     paper_s = papers_updates_s()
     print(f"\nThe paper's updates: {paper_s:.0f} s, {paper_s / train_s:.1f} times `cedrnav train`")

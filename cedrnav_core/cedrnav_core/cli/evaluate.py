@@ -2,9 +2,9 @@
 
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from tyro.conf import UseAppendAction
+from tyro.conf import UseAppendAction, arg
 
 from cedrnav_core.cli import printing
 from cedrnav_core.cli.commands import RayAddress, check_output
@@ -17,7 +17,7 @@ MAX_RUNS = 10_000
 
 
 def evaluate(
-    policies: tuple[str, ...],
+    policies: Annotated[tuple[str, ...], arg(metavar="POLICY ...")],
     /,
     world: UseAppendAction[tuple[str, ...]] = (),
     robot: UseAppendAction[tuple[str, ...]] = (),
@@ -34,12 +34,12 @@ def evaluate(
 ) -> None:
     """Drive a policy through simulated worlds, and say how it did.
 
-    Give several policies, or repeat --robot, --world or --seed, to run every combination.
-
     Args:
         policies: Policy files, shipped names such as go2, or controllers as MODULE:FACTORY.
+            Give several, or repeat --robot, --world or --seed, to run every combination.
         world: A map_server YAML, a BARN checkout, or a suite: clutter (the default), open, traps,
-            cylinders, robots, doors, squeezes, detours, sealed, aisles, people, head_on, heights.
+            cylinders, robots, doors, squeezes, detours, sealed, aisles, people, head_on, heights,
+            mismatch.
         robot: The robot to drive; by default, the policy's own. FACTORY is called with it.
         episodes: By default 100, or every BARN world.
         bare: The policy alone, with neither shield nor memory.

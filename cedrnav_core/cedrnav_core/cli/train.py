@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from tyro.conf import arg
 
 from cedrnav_core.cli import printing
 from cedrnav_core.cli.commands import (
@@ -19,7 +21,7 @@ MAX_ROBOTS = 10_000
 
 
 def train(
-    robots: tuple[str, ...],
+    robots: Annotated[tuple[str, ...], arg(metavar="ROBOT ...")],
     /,
     output: OptionalOutput = None,
     recipe: RecipeName = "default",

@@ -1,6 +1,7 @@
 """The training loop, for one network or several at once."""
 
 from collections.abc import Sequence
+from multiprocessing import parent_process
 
 import numpy as np
 import torch
@@ -24,8 +25,10 @@ def fit(
     device = find_device(device_name)
     trainer = Trainer(datasets, seeds, recipe, device)
     rngs = [torch.Generator(device).manual_seed(seed) for seed in seeds]
+    counts = range(recipe.updates)
+    is_worker = parent_process() is not None  # the bars of several would overwrite each other
     with few_threads(), replayed(trainer.update, device) as update:
-        for count in progress(range(recipe.updates), "training", recipe.updates):
+        for count in counts if is_worker else progress(counts, "training", recipe.updates):
             if count % _UPDATES_PER_DRAW == 0:
                 trainer.draw_rows(rngs)
             update()

@@ -1,5 +1,6 @@
 """Policies for many robots, shared among workers."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +11,7 @@ from cedrnav_core.demos.store import Demonstrations
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.policy.mixture import MixturePolicy
 from cedrnav_core.support.errors import InputError
+from cedrnav_core.support.progress import progress
 from cedrnav_core.support.workers import Workers
 from cedrnav_core.training.held_out import prediction_errors
 from cedrnav_core.training.lessons import Syllabus, plan_lessons
@@ -48,7 +50,9 @@ def train_fleet(
         partial(_train_group, robots[first : first + size], course)
         for first in range(0, len(robots), size)
     )
-    for group, results in workers.run(jobs, course.demos, gpu):
+    finished = workers.run(jobs, course.demos, gpu)
+    groups = math.ceil(len(robots) / size)
+    for group, results in progress(finished, "fleet", groups) if groups > 1 else finished:
         yield from enumerate(results, group * size)
 
 
