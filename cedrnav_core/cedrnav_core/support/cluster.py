@@ -34,7 +34,7 @@ def connect(address: str) -> Iterator["Cluster"]:
         try:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
         except (OSError, RuntimeError) as error:
-            detail = " ".join(str(error).split())[:200].rstrip(".")
+            detail = " ".join(str(error).split()).split(". ")[0].rstrip(".")
             raise InputError(
                 f"--ray: cannot join {address}: {detail}; run this on one of its nodes, with its "
                 "token and its versions of Python and Ray"
