@@ -16,7 +16,7 @@ from cedrnav_core.support.compiled import Array, kernel
 _TURN_RAD = (0.15, 0.6)
 _LONGEST_S = 1.0
 _SAMPLES, _RANGE_M, _CHORD_M = 100, 5.0, 0.06
-_NOISE_M, _SYSTEMATIC_M = 0.015, 0.004
+_SYSTEMATIC_M = 0.004
 _PRIOR_M, _LEAST_M, _MOST_M = 0.04, 0.04, 0.2
 _KEPT = 0.97
 
@@ -52,8 +52,9 @@ class TurningCentre:
         weight = lever / (variance_m2 + _SYSTEMATIC_M**2)
         self._weight = _KEPT * self._weight + weight * lever
         self._sum_m = _KEPT * self._sum_m + weight * aside_m
-        ahead_m = self._sum_m / (self._weight + _PRIOR_M**-2)
-        self.ahead_m = clamp(ahead_m, -_MOST_M, _MOST_M) if abs(ahead_m) > _LEAST_M else 0.0
+        weight = self._weight + _PRIOR_M**-2
+        ahead_m = clamp(self._sum_m / weight, -_MOST_M, _MOST_M)
+        self.ahead_m = ahead_m if abs(ahead_m) > max(_LEAST_M, 3 / math.sqrt(weight)) else 0.0
 
 
 @kernel
@@ -67,14 +68,16 @@ def sideways_error(before: Sweep, points_m: Array, motion: Pose) -> tuple[float,
     placed_m = points_to_outer(motion, points_m[::stride].copy())
     ahead_m = aside_m = extra_rad = variance_m2 = 0.0
     for gate_m in (0.12, 0.06, 0.04):
-        sums, used, tried = np.zeros((3, 4)), 0, 0  # normal equations: turn, ahead, aside
+        used, tried, squares_m2 = 0, 0, 0.0
+        sums = np.zeros((3, 4))  # normal equations: turn, ahead, aside
         sums[0, 0], sums[1, 1], sums[2, 2] = 0.1, 0.5, 0.02
         for i in range(len(placed_m)):
             dx, dy = placed_m[i, 0] - motion[0], placed_m[i, 1] - motion[1]
             x = placed_m[i, 0] + ahead_m * cos - aside_m * sin - extra_rad * dy
             y = placed_m[i, 1] + ahead_m * sin + aside_m * cos + extra_rad * dx
             nx, ny, off_m = _surface_at(before, x, y)
-            tried += off_m < math.inf
+            if off_m < math.inf:
+                tried, squares_m2 = tried + 1, squares_m2 + min(abs(off_m), 0.08) ** 2
             if abs(off_m) < gate_m:
                 row = (ny * dx - nx * dy, nx * cos + ny * sin, ny * cos - nx * sin, -off_m)
                 for a in range(3):
@@ -91,7 +94,8 @@ def sideways_error(before: Sweep, points_m: Array, motion: Pose) -> tuple[float,
         extra_rad += sums[0, 3] / sums[0, 0]
         ahead_m += sums[1, 3] / sums[1, 1]
         aside_m += sums[2, 3] / sums[2, 2]
-        variance_m2 = _NOISE_M**2 / sums[2, 2] + extra_rad**2  # a turn that is off also blurs it
+        # Noise also tilts the normals, which overstates what they tell; a wrong turn blurs it too.
+        variance_m2 = 3 * squares_m2 / tried / sums[2, 2] + extra_rad**2
     return aside_m, variance_m2
 
 

@@ -164,6 +164,8 @@ def _likeliest(
         first = shares[ramp // count] if ramp < count**2 else second
         # A load weakens braking as it does speeding up, so one stands for the other until seen.
         priors[ramp] = _DEPARTURE * ((first != 1) + (first != second)) + 0.01 * abs(second - 1)
+        # Of accelerations that fit alike, the lowest is the safe one to state.
+        priors[ramp] += _DEPARTURE * math.log(max(first, 1.0) * max(second, 1.0))
     costs, best, chosen = np.empty((delays, lags)), math.inf, (0, 0, 0, 0)
     for delay in range(delays):
         for lag in range(lags):
