@@ -15,6 +15,7 @@ from cedrnav_core.cli.collect import collect
 from cedrnav_core.cli.evaluate import evaluate
 from cedrnav_core.cli.recast import recast
 from cedrnav_core.cli.recast_bag import recast_bag as recast_bag_command
+from cedrnav_core.cli.replay import replay
 from cedrnav_core.cli.reproduce import reproduce
 from cedrnav_core.cli.show import show
 from cedrnav_core.cli.train import train
@@ -28,6 +29,7 @@ _COMMANDS = {
     "recast": recast,
     "recast-bag": recast_bag_command,
     "calibrate": calibrate,
+    "replay": replay,
     "reproduce": reproduce,
 }
 

@@ -16,6 +16,8 @@ _SAMPLES, _FEWEST_POINTS = 120, 8
 _GRID = np.mgrid[-1:1:15j, -1:1:41j].reshape(2, -1).T.copy()  # of travel and turn
 _LEAST_SPREAD_M = 1.0  # one thing that moves past a standing robot is smaller
 _COMPARED_FOR_S = 2.0
+# Less than this is noise, or the end of a motion that a slow scanner shows after odometry does.
+_LEAST_ARC = (0.04, 0.09)  # metres, or radians
 
 
 class OdometryWatch:
@@ -38,7 +40,7 @@ class OdometryWatch:
             if should_move and span_s > FROZEN_AFTER_S and not self.is_frozen:
                 most = (state.drive.v_max * min(span_s, 1.0), state.drive.w_max * min(span_s, 1.0))
                 self.is_frozen = shows_motion(first.sweep, view.sweep, *most)
-            if span_s > _COMPARED_FOR_S:
+            if span_s > _COMPARED_FOR_S or not should_move:
                 self._first[view.sensor] = view
         if self.is_frozen:
             raise Untrusted("pose: frozen: odometry stands still while the sensors show motion")
@@ -60,6 +62,7 @@ def shows_motion(before: Sweep, after: Sweep, most_m: float, most_rad: float) ->
     explained_m = points_m[(unmoved < 0) & (moved > 0), :2]
     return bool(
         gained >= max(0.4 * changed, _FEWEST_POINTS)
+        and (np.abs(arc) > _LEAST_ARC).any()
         and np.ptp(explained_m, axis=0).sum() > _LEAST_SPREAD_M
     )
 
