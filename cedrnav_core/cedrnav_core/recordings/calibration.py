@@ -27,6 +27,7 @@ def calibrate(recording: Recording, robot: Robot | None) -> dict[str, Any]:
     drive = stated.limits.drive() if robot else _as_fast_as_seen(stated.limits.drive(), recording)
     estimator = Estimator(drive, stated.latency, _SHARES, forgetting=0.0)
     _play(recording, estimator)
+    estimator.choose()
     if estimator.samples < _FEWEST_SAMPLES:
         raise InputError(
             f"{recording.name}: the robot follows too few changes of speed; "

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cedrnav_core.geometry.footprint import Footprint, gap_to_point
-from cedrnav_core.geometry.planar import length
+from cedrnav_core.geometry.planar import Pose, length, to_outer
 from cedrnav_core.geometry.polar import bearing_of
-from cedrnav_core.support.compiled import Array, kernel
+from cedrnav_core.support.compiled import Array, inlined, kernel
 
 RAYS = 720
 RAY_RAD = math.tau / RAYS
@@ -18,6 +18,7 @@ Vector = tuple[float, float, float]
 _SAME_SURFACE_M = 0.05
 _SMOOTHING_HALF_WIDTH_M = 0.012
 _OWN_PART_SHELL_M = 0.03
+_NOISE_M = 0.04  # seeing less far past a point than this tells nothing
 _HEIGHT_TOLERANCE_M = 0.01
 
 
@@ -46,28 +47,42 @@ def point_on_ray(origin_m: Vector, ray: int, range_m: float) -> tuple[float, flo
 
 
 @kernel
-def look_at(sweep: Sweep, x: float, y: float, z: float, width_m: float) -> tuple[int, float, bool]:
-    """What a sweep says of a point: its ray, and how far the sensor saw past it, if it answered.
+def bearings_in(sweep: Sweep, pose: Pose, points_m: Array) -> tuple[Array, Array]:
+    """The ray and the range of each point of the frame in which the sweep was taken at `pose`."""
+    xs, ranges_m = np.empty(len(points_m), np.float32), np.empty(len(points_m), np.float32)
+    ys, rays = np.empty_like(xs), np.empty(len(points_m), np.int32)
+    x0, y0 = to_outer(pose, sweep.origin_m[0], sweep.origin_m[1])
+    for i in range(len(xs)):
+        xs[i], ys[i] = points_m[i, 0] - x0, points_m[i, 1] - y0
+    cos, sin = math.cos(pose[2]), math.sin(pose[2])
+    for i in range(len(xs)):  # a loop of its own, which the compiler can vectorise
+        x, y = cos * xs[i] + sin * ys[i], cos * ys[i] - sin * xs[i]
+        rays[i], ranges_m[i] = ray_of(x, y), length(x, y)
+    return rays, ranges_m
 
-    The ray is -1 where the sensor did not look. "Past" is the least over a strip `width_m` to
-    each side, and negative where something stood in front.
+
+@inlined
+def look_at(sweep: Sweep, ray: int, range_m: float, z: float, width_m: float) -> tuple[float, bool]:
+    """How far a sweep saw past a point, or NaN where it did not look; and whether it answered.
+
+    "Past" is the least over a strip `width_m` to each side, and negative where something stood
+    in front.
     """
-    dx, dy = x - sweep.origin_m[0], y - sweep.origin_m[1]
-    range_m, ray, rise_m = length(dx, dy), ray_of(dx, dy), z - sweep.origin_m[2]
+    rise_m = z - sweep.origin_m[2]
     below = rise_m < sweep.slopes[ray, 0] * range_m - _HEIGHT_TOLERANCE_M
     above = rise_m > sweep.slopes[ray, 2] * range_m + _HEIGHT_TOLERANCE_M
     if sweep.reach_m[ray] == 0 or range_m <= sweep.blind_m or below or above:
-        return -1, 0.0, False
+        return math.nan, False
     reach_m = sweep.reach_m[ray]
     answered = (
         sweep.answered[ray] and rise_m <= sweep.slopes[ray, 1] * range_m + _HEIGHT_TOLERANCE_M
     )
-    if reach_m > range_m:
+    if reach_m > range_m + _NOISE_M:
         for offset in range(1, min(int(width_m / (range_m * RAY_RAD)) + 3, 12)):
-            for beside in ((ray + offset) % RAYS, ray - offset):
+            for beside in (ray + offset - RAYS * (ray + offset >= RAYS), ray - offset):
                 if sweep.reach_m[beside] > 0:
                     reach_m = min(reach_m, sweep.reach_m[beside])
-    return ray, reach_m - range_m, answered
+    return reach_m - range_m, answered
 
 
 @kernel

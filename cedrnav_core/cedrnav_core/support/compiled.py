@@ -17,12 +17,17 @@ _FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
 _digest_by_module: dict[str, int] = {}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **extra: Any) -> Function:
     """Compile a function. It releases the GIL, so threads run it on all cores."""
     # Numba's cache misses edits to a callee in another file, and would run the old code.
     function.__qualname__ += f"_{_source_digest(function):08x}"
     options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(**options, **extra)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A kernel that takes arrays and runs for each point: a call would count references to them."""
+    return kernel(function, forceinline=True)
 
 
 def floats(values: Any) -> Array:

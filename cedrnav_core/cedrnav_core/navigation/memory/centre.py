@@ -11,7 +11,7 @@ import numpy as np
 from cedrnav_core.geometry.planar import Pose, clamp, length, points_to_outer, relative
 from cedrnav_core.navigation.views import View
 from cedrnav_core.sensing.sweep import RAY_RAD, RAYS, Sweep, point_on_ray, ray_of
-from cedrnav_core.support.compiled import Array, kernel
+from cedrnav_core.support.compiled import Array, inlined, kernel
 
 _TURN_RAD = (0.15, 0.6)
 _LONGEST_S = 1.0
@@ -99,7 +99,7 @@ def sideways_error(before: Sweep, points_m: Array, motion: Pose) -> tuple[float,
     return aside_m, variance_m2
 
 
-@kernel
+@inlined
 def _surface_at(sweep: Sweep, x: float, y: float) -> tuple[float, float, float]:
     """The normal of the flat surface on a point's bearing, and its distance; inf if none."""
     dx, dy = x - sweep.origin_m[0], y - sweep.origin_m[1]

@@ -9,13 +9,14 @@ import numpy as np
 from cedrnav_core.geometry.planar import Pose, length, points_to_local, points_to_outer, relative
 from cedrnav_core.navigation.memory.slip import without_slip
 from cedrnav_core.navigation.views import View
-from cedrnav_core.sensing.sweep import Sweep, look_at
+from cedrnav_core.sensing.sweep import Sweep, bearings_in, look_at
 from cedrnav_core.support.compiled import Array, kernel
 
 NO_MOVERS = np.empty((0, 4))
 _RANGE_M = 6.0
 _LARGEST_M = 1.8
 _CLUSTER_GAP_M = 0.2
+_CHANGE_M, _LEAST_SIGNS = 0.07, 2.0
 _COMPARE_AFTER_S = 0.35
 _SHORTEST_STEP_S = 0.08
 _GATE_M = 0.5
@@ -62,7 +63,7 @@ class MoverTracker:
             < (_PAUSED_KEPT_S if track.sightings > _SIGHTINGS_TO_BE_SURE else _STILL_KEPT_S)
         ]
         labels, centres_m, changed = _changes(
-            view.sweep, before.sweep, relative(before.pose, view.pose)
+            view.sweep, before.sweep, relative(before.pose, view.pose), bool(self._tracks)
         )
         is_static = np.ones(len(labels), np.bool_)
         if not self._tracks and not changed.any():
@@ -126,26 +127,32 @@ def _is_moving(track: _Track) -> bool:
 
 
 @kernel
-def _changes(sweep: Sweep, before: Sweep, by_odometry: Pose) -> tuple[Array, Array, Array]:
+def _changes(
+    sweep: Sweep, before: Sweep, by_odometry: Pose, is_tracking: bool
+) -> tuple[Array, Array, Array]:
     """`_clusters`, with a second look in case it was the robot that slid."""
-    found = _clusters(sweep, before, by_odometry)
+    found = _clusters(sweep, before, by_odometry, is_tracking)
     if not found[2].any():
         return found
     pose = without_slip(sweep, before, by_odometry)
-    return found if pose == by_odometry else _clusters(sweep, before, pose)
+    return found if pose == by_odometry else _clusters(sweep, before, pose, is_tracking)
 
 
 @kernel
-def _clusters(sweep: Sweep, before: Sweep, pose_in_before: Pose) -> tuple[Array, Array, Array]:
+def _clusters(
+    sweep: Sweep, before: Sweep, pose_in_before: Pose, is_tracking: bool
+) -> tuple[Array, Array, Array]:
     """Each point's cluster (-1 if far or large), their centres, and which show signs of moving."""
     points_m = sweep.points_m
-    appeared = _in_free_space(points_to_outer(pose_in_before, points_m), points_m, before)
-    old_m = points_to_local(pose_in_before, before.points_m)
-    vanished_m = old_m[_in_free_space(old_m, before.points_m, sweep)]
+    appeared = _in_free_space(points_m, before, relative(pose_in_before, (0.0, 0.0, 0.0)))
+    vanished = _in_free_space(before.points_m, sweep, pose_in_before)
+    vanished_m = points_to_local(pose_in_before, before.points_m[vanished])
 
     total = len(points_m)
     labels, centres_m = np.full(total, -1, np.int64), np.empty((total, 2))
     changed, count = np.zeros(total, np.bool_), 0
+    if not is_tracking and appeared.sum() + len(vanished_m) / 2 < _LEAST_SIGNS:
+        return labels, centres_m[:0], changed[:0]
     seam = 0  # start at a break, since a cluster may span the ends of the sweep
     while seam < total and _joined(points_m, seam - 1, seam):
         seam += 1
@@ -173,7 +180,9 @@ def _clusters(sweep: Sweep, before: Sweep, pose_in_before: Pose) -> tuple[Array,
             is_nearer = length(vanished_m[k, 0], vanished_m[k, 1]) < length(x, y)
             receded += is_nearer and length(vanished_m[k, 0] - x, vanished_m[k, 1] - y) < 0.7
         labels[members], centres_m[count, 0], centres_m[count, 1] = count, x, y
-        changed[count] = appeared[members].sum() + receded / 2 >= max(2.0, 0.12 * len(members))
+        changed[count] = appeared[members].sum() + receded / 2 >= max(
+            _LEAST_SIGNS, 0.12 * len(members)
+        )
         count += 1
     return labels, centres_m[:count], changed[:count]
 
@@ -184,12 +193,11 @@ def _joined(points_m: Array, a: int, b: int) -> bool:
 
 
 @kernel
-def _in_free_space(places_m: Array, with_heights_m: Array, sweep: Sweep) -> Array:
-    free = np.zeros(len(places_m), np.bool_)
+def _in_free_space(points_m: Array, sweep: Sweep, pose: Pose) -> Array:
+    """Which points lie where a sweep, taken at `pose`, saw nothing."""
+    rays, ranges_m = bearings_in(sweep, pose, points_m)
+    free, reach_m = np.zeros(len(points_m), np.bool_), sweep.reach_m
     for i in range(len(free)):
-        if length(places_m[i, 0], places_m[i, 1]) < _RANGE_M:
-            ray, past_m, _ = look_at(
-                sweep, places_m[i, 0], places_m[i, 1], with_heights_m[i, 2], 0.05
-            )
-            free[i] = ray >= 0 and past_m > 0.07
+        if ranges_m[i] < min(reach_m[rays[i]] - _CHANGE_M, _RANGE_M):
+            free[i] = look_at(sweep, rays[i], ranges_m[i], points_m[i, 2], 0.05)[0] > _CHANGE_M
     return free

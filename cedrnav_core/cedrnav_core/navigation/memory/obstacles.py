@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cedrnav_core.geometry.footprint import Footprint
-from cedrnav_core.geometry.planar import Point, Pose, length, points_to_local, points_to_outer
+from cedrnav_core.geometry.planar import Point, Pose, length, points_to_outer
 from cedrnav_core.geometry.points import are_inside, thinned
 from cedrnav_core.navigation.memory.movers import NO_MOVERS
 from cedrnav_core.navigation.views import View
@@ -14,10 +14,10 @@ from cedrnav_core.sensing.sweep import (
     RAY_RAD,
     RAYS,
     Sweep,
+    bearings_in,
     look_at,
-    ray_of,
 )
-from cedrnav_core.support.compiled import Array, kernel
+from cedrnav_core.support.compiled import Array, inlined, kernel
 
 MAX_POINTS = 20_000
 KEPT_WITHIN_M = 25.0
@@ -117,20 +117,20 @@ def _merge(
     A mover replaces nothing that stood still, since the tracker may be mistaken about it.
     """
     rows, taken = np.empty((len(old) + len(sweep.points_m), _COLUMNS)), np.zeros(1 << 14, np.int32)
-    rays = _add_fresh(rows, taken, sweep, is_static, pose, now_s)
+    fresh_rays = bearings_in(sweep, (0.0, 0.0, 0.0), sweep.points_m)[0]
+    rays = fresh_rays[_add_fresh(rows, taken, sweep, is_static, pose, now_s)]
     count, predecessors = len(rays), np.full(RAYS, -math.inf)
     is_mover = np.zeros(RAYS, np.bool_)
     for i in range(len(is_static)):
-        x, y = sweep.points_m[i, 0] - sweep.origin_m[0], sweep.points_m[i, 1] - sweep.origin_m[1]
-        is_mover[ray_of(x, y)] |= not is_static[i]
-    local_m = points_to_local(pose, old)
+        is_mover[fresh_rays[i]] |= not is_static[i]
+    old_rays, ranges_m = bearings_in(sweep, pose, old)
     for i in range(len(old)):
-        x, y, standing, gone = local_m[i, 0], local_m[i, 1], old[i, _STANDING], old[i, _GONE]
-        range_m, missed_s = length(x, y), old[i, _MISSED_S]
+        ray, range_m = old_rays[i], float(ranges_m[i])
+        standing, gone, missed_s = old[i, _STANDING], old[i, _GONE], old[i, _MISSED_S]
         if range_m < _ADDED_WITHIN_M - 0.2:
-            ray, past_m, answered = look_at(sweep, x, y, old[i, _Z], _STRIP_M)
+            past_m, answered = look_at(sweep, ray, range_m, old[i, _Z], _STRIP_M)
             tolerance_m = _SAME_SURFACE_M + 0.005 * range_m
-            if ray >= 0 and past_m > tolerance_m:
+            if past_m > tolerance_m:
                 is_hole = not sweep.answered[ray] and standing >= confirmed
                 if answered or (is_hole and _may_have_walked_off(old[i], movers)):
                     gone += _PER_RETURN_BEYOND
@@ -138,9 +138,8 @@ def _merge(
                     missed_s = now_s
                 else:
                     gone += _PER_SECOND_OF_MISSES * span_s
-            elif ray >= 0 and sweep.answered[ray]:
-                from_sensor_m = length(x - sweep.origin_m[0], y - sweep.origin_m[1])
-                successor = _successor(sweep, ray, from_sensor_m, tolerance_m)
+            elif past_m <= tolerance_m and sweep.answered[ray]:
+                successor = _successor(sweep.reach_m, sweep.answered, ray, range_m, tolerance_m)
                 if successor >= 0 and not (is_mover[successor] and standing >= _CONFIRMED):
                     predecessors[successor] = max(predecessors[successor], standing)
                     continue
@@ -164,7 +163,7 @@ def _merge(
         count += twin < 0
     for i, ray in enumerate(rays):
         _confirm(
-            rows, i, max(predecessors[ray - 1], predecessors[ray], predecessors[(ray + 1) % RAYS])
+            rows, i, max(predecessors[ray - 1], predecessors[ray], predecessors[ray + 1 - RAYS])
         )
     return rows[: min(count, MAX_POINTS)]
 
@@ -173,10 +172,10 @@ def _merge(
 def _add_fresh(
     rows: Array, taken: Array, sweep: Sweep, is_static: Array, pose: Pose, now_s: float
 ) -> Array:
-    """Fill the first rows from the sweep, and return the ray of each."""
-    fresh_m, origin_m = sweep.points_m, sweep.origin_m
+    """Fill the first rows from the sweep, and return which of its points those are."""
+    fresh_m = sweep.points_m
     outer_m, kept = points_to_outer(pose, fresh_m), thinned(fresh_m, _SPACING_M)
-    rays, count = np.empty(len(fresh_m), np.int64), 0
+    added, count = np.empty(len(fresh_m), np.int64), 0
     for i in range(len(fresh_m)):
         if not kept[i] or length(fresh_m[i, 0], fresh_m[i, 1]) >= _ADDED_WITHIN_M:
             continue
@@ -188,9 +187,9 @@ def _add_fresh(
         rows[count, _MISSED_S] = -math.inf
         rows[count, _STANDING] = _UNCONFIRMED if is_static[i] else _MOVING
         rows[count, _GONE] = 0.0 if is_static[i] else _PER_RETURN_BEYOND
-        rays[count] = ray_of(fresh_m[i, 0] - origin_m[0], fresh_m[i, 1] - origin_m[1])
+        added[count] = i
         count += _claim(taken, rows, count) < 0 or not is_drop
-    return rays[:count]
+    return added[:count]
 
 
 @kernel
@@ -202,27 +201,31 @@ def _may_have_walked_off(row: Array, movers: Array) -> bool:
     return False
 
 
-@kernel
+@inlined
 def _confirm(rows: Array, row: int, standing_before: float) -> None:
     if standing_before >= _MOVING and rows[row, _STANDING] != _MOVING:
         rows[row, _STANDING] = min(max(standing_before + 1, rows[row, _STANDING]), _CERTAIN)
 
 
-@kernel
-def _successor(sweep: Sweep, ray: int, range_m: float, tolerance_m: float) -> int:
+@inlined
+def _successor(
+    reach_m: Array, answered: Array, ray: int, range_m: float, tolerance_m: float
+) -> int:
     """The ray whose return is the same surface as an old point, or -1.
 
     It may be a little to the side: else drift leaves ghosts along edges, which narrow doorways.
     """
-    if sweep.reach_m[ray] > range_m - tolerance_m:
-        for offset in range(min(int(_STRIP_M / (range_m * RAY_RAD)) + 3, 12)):
+    if abs(reach_m[ray] - range_m) < tolerance_m:
+        return ray
+    if reach_m[ray] > range_m:
+        for offset in range(1, min(int(_STRIP_M / (range_m * RAY_RAD)) + 3, 12)):
             for beside in ((ray + offset) % RAYS, (ray - offset) % RAYS):
-                if sweep.answered[beside] and abs(sweep.reach_m[beside] - range_m) < tolerance_m:
+                if answered[beside] and abs(reach_m[beside] - range_m) < tolerance_m:
                     return beside
     return -1
 
 
-@kernel
+@inlined
 def _claim(taken: Array, rows: Array, row: int) -> int:
     """Claim a small cell for a row, or return the newer row that holds it."""
     cell_m = 0.8 * _SPACING_M

@@ -43,8 +43,8 @@ def without_slip(sweep: Sweep, before: Sweep, by_odometry: Pose) -> Pose:
 
 @kernel
 def _is_free(sweep: Sweep, x: float, y: float, z: float) -> bool:
-    ray, past_m, _ = look_at(sweep, x, y, z, 0.0)
-    return ray >= 0 and past_m > 0.04
+    dx, dy = x - sweep.origin_m[0], y - sweep.origin_m[1]
+    return look_at(sweep, ray_of(dx, dy), length(dx, dy), z, 0.0)[0] > 0.04
 
 
 @kernel

@@ -25,6 +25,7 @@ SHARES = np.array([1.0, 0.72, 0.5, 0.36, 0.22, 0.1])
 _DELAY_STEP_S = 0.05
 _SHORTEST_SPAN_S = 0.15
 _FORGETTING = 0.04  # for each clear change of speed, so that a new load shows within seconds
+_SURE_FOR_SAMPLES = 3  # choosing costs more than scoring
 _LEAST_NOISE_M = 0.003
 # In units of the noise: what a departure from the YAML must gain, and what is still plausible.
 _DEPARTURE, _PLAUSIBLE = 3.0, 9.0
@@ -57,8 +58,8 @@ class Estimator:
         self._tick, self._command = -math.inf, (0.0, 0.0)
         self._anchor: tuple[float, Pose] | None = None
         self._last_velocity, self.samples, self.misfits = (0.0, 0.0), 0.0, 0
-        self._is_held = False
-        self._choose()
+        self._is_held, self._unweighed = False, 0
+        self.choose()
 
     def sent(self, now_s: float, command: Twist) -> None:
         if self._run_to(now_s):
@@ -95,7 +96,9 @@ class Estimator:
             return
         if score(self._bank, then_s, at_s, (travel_m, turn_rad), kept):
             self.samples = kept * self.samples + 1
-            self._choose()
+            self._unweighed += 1
+            if self.response.doubt_s > _DELAY_STEP_S * 1.1 or self._unweighed >= _SURE_FOR_SAMPLES:
+                self.choose()
         else:
             self.misfits += 1
 
@@ -119,7 +122,9 @@ class Estimator:
             self._tick = tick
         return True
 
-    def _choose(self) -> None:
+    def choose(self) -> None:
+        """Bring `response` up to date with all the evidence."""
+        self._unweighed = 0
         bank, drive, count = self._bank, self._drive, len(self._bank.shares)
         delay_s, lag_s, driving, turning, doubt_s = _likeliest(bank, self._latency_s, self.samples)
         accel, decel, angular = bank.shares[[driving // count, driving % count, turning % count]]

@@ -6,7 +6,7 @@ import numpy as np
 
 from cedrnav_core.geometry.footprint import Footprint, gap_to_point
 from cedrnav_core.geometry.motion import Drive, substep
-from cedrnav_core.geometry.planar import Pose, Twist, length, to_local
+from cedrnav_core.geometry.planar import Pose, Twist, length, squared_distance_to_segment, to_local
 from cedrnav_core.support.compiled import Array, kernel
 
 MOVER_CLEARANCE_M = 0.5
@@ -15,7 +15,8 @@ _BRAKING_SHARE = 0.5  # of the stated deceleration; the rest is in reserve
 _GRIP_M_PER_S2 = 4.0  # wheels that brake harder skid, and odometry does not show it
 _CREEP_CLEARANCE_M = 0.2
 _MOVER_SWERVE_M_PER_S = 0.15
-CENTRE_DOUBT_M = 0.11
+MOST_SLIP_M = 0.16
+_CENTRE_DOUBT_M = 0.11
 _SLICE_S = 0.05
 _MAX_SLICES = 400
 
@@ -66,15 +67,26 @@ def course_of(
 
 
 @kernel
-def with_gaps(footprint: Footprint, pose: Pose, points_m: Array) -> Array:
-    """Rows x, y and the gap at `pose`. Gaps that no margin can reach are not worked out."""
-    rows = np.empty((3, len(points_m)))
+def near_course(
+    footprint: Footprint, pose: Pose, course: Array, points_m: Array, gap_m: float
+) -> Array:
+    """Rows x, y and the gap at `pose`, of the points that the course may come within `gap_m` of."""
+    end_x, end_y, astray_m2 = course[-1, 0], course[-1, 1], 0.0
+    for k in range(len(course)):
+        off_m2 = squared_distance_to_segment(
+            course[k, 0], course[k, 1], pose[0], pose[1], end_x, end_y
+        )
+        astray_m2 = max(astray_m2, off_m2)
+    reach_m2 = (footprint.turning_radius_m + gap_m + math.sqrt(astray_m2)) ** 2
+    rows, count = np.empty((len(points_m), 3)), 0
     for i in range(len(points_m)):
-        rows[0, i], rows[1, i] = points_m[i, 0], points_m[i, 1]
-        x, y = to_local(pose, points_m[i, 0], points_m[i, 1])
-        is_near = length(x, y) < footprint.turning_radius_m + 0.7
-        rows[2, i] = gap_to_point(footprint, x, y) if is_near else 0.7
-    return rows
+        x, y = points_m[i, 0], points_m[i, 1]
+        if squared_distance_to_segment(x, y, pose[0], pose[1], end_x, end_y) < reach_m2:
+            local_x, local_y = to_local(pose, x, y)
+            rows[count, 0], rows[count, 1] = x, y
+            rows[count, 2] = gap_to_point(footprint, local_x, local_y)
+            count += 1
+    return rows[:count]
 
 
 @kernel
@@ -102,11 +114,11 @@ def keeps_clear(
         x, y, cos, sin = course[k, 0], course[k, 1], course[k, 2], course[k, 3]
         wanted_m = margin_m + per_speed_s * max(course[k, 4] - slowest, 0.0)
         grown_m = wanted_m + footprint.rounding_m
-        for i in range(points.shape[1]):
-            dx, dy = points[0, i] - x, points[1, i] - y
+        for i in range(len(points)):
+            dx, dy = points[i, 0] - x, points[i, 1] - y
             px, py = cos * dx + sin * dy, cos * dy - sin * dx
             if max(x0 - px, px - x1, y0 - py, py - y1) < grown_m and (
-                gap_to_point(footprint, px, py) < min(wanted_m, points[2, i] - 1e-5)
+                gap_to_point(footprint, px, py) < min(wanted_m, points[i, 2] - 1e-5)
             ):
                 return False
     return True
@@ -119,9 +131,9 @@ def survives_slip(footprint: Footprint, course: Array, points: Array, yaw_now: f
     for k in range(len(course)):
         x, y, cos, sin = course[k, 0], course[k, 1], course[k, 2], course[k, 3]
         turned_rad += abs(last[0] * sin - last[1] * cos)
-        slip_m, last = CENTRE_DOUBT_M * min(turned_rad, 1.5), (cos, sin)
-        for i in range(points.shape[1] if slip_m > 1e-3 else 0):
-            dx, dy = points[0, i] - x, points[1, i] - y
+        slip_m, last = min(_CENTRE_DOUBT_M * turned_rad, MOST_SLIP_M), (cos, sin)
+        for i in range(len(points) if slip_m > 1e-3 else 0):
+            dx, dy = points[i, 0] - x, points[i, 1] - y
             if dx * dx + dy * dy < (footprint.turning_radius_m + slip_m) ** 2 and (
                 gap_to_point(footprint, cos * dx + sin * dy, cos * dy - sin * dx) < slip_m
             ):

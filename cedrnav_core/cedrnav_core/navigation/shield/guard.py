@@ -1,5 +1,6 @@
 """Choosing the safe command that is nearest to a wish."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,14 +13,14 @@ from cedrnav_core.geometry.motion import (
 )
 from cedrnav_core.geometry.planar import Pose, Twist, length
 from cedrnav_core.navigation.shield.course import (
-    CENTRE_DOUBT_M,
     CREEP_M_PER_S,
+    MOST_SLIP_M,
     course_of,
     keeps_clear,
+    near_course,
     speed_of,
     sure_decel,
     survives_slip,
-    with_gaps,
     yields,
 )
 from cedrnav_core.support.compiled import Array, kernel
@@ -63,7 +64,7 @@ def reach_of(drive: Drive, footprint: Footprint, timing: Timing) -> float:
     speed = max(abs(timing.velocity[0]), abs(timing.last_command[0]), drive.v_deadband)
     speed = max(min(speed + drive.accel * timing.hold_s, max(drive.v_max, drive.v_reverse)), speed)
     travel_m = speed * (timing.hold_s + _MARGIN_PER_SPEED_S) + speed**2 / (2 * sure_decel(drive))
-    swing_m = max(footprint.turning_radius_m * _MARGIN_PER_SPEED_S * drive.w_max, CENTRE_DOUBT_M)
+    swing_m = max(footprint.turning_radius_m * _MARGIN_PER_SPEED_S * drive.w_max, MOST_SLIP_M)
     behind_m = length(timing.pose_now[0], timing.pose_now[1])
     return footprint.turning_radius_m + swing_m + max(travel_m, behind_m)
 
@@ -78,34 +79,42 @@ def guard(
     margin_m: float,
 ) -> Twist:
     """The safe command nearest to the wish, within the acceleration limits; or else a full stop."""
-    obstacles = with_gaps(footprint, _ORIGIN, hazards.obstacles_m)
-    obstacles_now = with_gaps(footprint, timing.pose_now, hazards.obstacles_m)
-    unseen = with_gaps(footprint, _ORIGIN, hazards.unseen_m)
     aims = _aims(drive, footprint, wish)
-    tried, count = np.empty((len(aims), 2)), 0
+    tried = [(math.nan, math.nan)]
     for aim in aims:
         command = ramp(drive, timing.last_command, effective(drive, aim), timing.since_last_s)
-        if ((tried[:count, 0] == command[0]) & (tried[:count, 1] == command[1])).any():
-            continue
-        tried[count, 0], tried[count, 1] = command
-        count += 1
-        course = course_of(drive, footprint, _ORIGIN, timing.velocity, command, timing.hold_s)
-        if not (
-            keeps_clear(
-                footprint, course, obstacles, margin_m, _MARGIN_PER_SPEED_S, drive.v_deadband
-            )
-            and keeps_clear(footprint, course, unseen, 0.0, 0.0, 0.0)
-            and survives_slip(footprint, course, obstacles, timing.pose_now[2])
-            and yields(drive, footprint, course, hazards.movers, command)
-        ):
-            continue
-        # The stated latency is the longest, so the command may also take effect at once.
-        course = course_of(
-            drive, footprint, timing.pose_now, timing.velocity_now, command, timing.hold_s
-        )
-        if keeps_clear(footprint, course, obstacles_now, 0.8 * margin_m, 0.0, 0.0):
+        if command not in tried and _is_safe(drive, footprint, timing, hazards, command, margin_m):
             return command
+        tried.append(command)
     return 0.0, 0.0
+
+
+@kernel
+def _is_safe(
+    drive: Drive,
+    footprint: Footprint,
+    timing: Timing,
+    hazards: Hazards,
+    command: Twist,
+    margin_m: float,
+) -> bool:
+    course = course_of(drive, footprint, _ORIGIN, timing.velocity, command, timing.hold_s)
+    widest_m = max(margin_m + _MARGIN_PER_SPEED_S * course[:, 4].max(), MOST_SLIP_M)
+    obstacles = near_course(footprint, _ORIGIN, course, hazards.obstacles_m, widest_m)
+    if not (
+        keeps_clear(footprint, course, obstacles, margin_m, _MARGIN_PER_SPEED_S, drive.v_deadband)
+        and survives_slip(footprint, course, obstacles, timing.pose_now[2])
+        and yields(drive, footprint, course, hazards.movers, command)
+    ):
+        return False
+    unseen = near_course(footprint, _ORIGIN, course, hazards.unseen_m, 0.0)
+    if not keeps_clear(footprint, course, unseen, 0.0, 0.0, 0.0):
+        return False
+    # The stated latency is the longest, so the command may also take effect at once.
+    pose, velocity = timing.pose_now, timing.velocity_now
+    course = course_of(drive, footprint, pose, velocity, command, timing.hold_s)
+    obstacles = near_course(footprint, pose, course, hazards.obstacles_m, margin_m)
+    return keeps_clear(footprint, course, obstacles, 0.8 * margin_m, 0.0, 0.0)
 
 
 @kernel
