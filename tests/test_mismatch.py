@@ -11,6 +11,7 @@ from cedrnav_core import Navigator
 from cedrnav_core.evaluation.mismatch import CONDITIONS
 from cedrnav_core.evaluation.run import run_suite
 from cedrnav_core.evaluation.suites import REAL_NOISE, open_suite
+from cedrnav_core.geometry.planar import points_to_local, points_to_outer
 from cedrnav_core.geometry.points import clearances
 from cedrnav_core.sim.flaws import Flaws
 from cedrnav_core.sim.world import build_world, discs
@@ -56,6 +57,20 @@ def test_a_base_as_good_as_stated_is_not_slowed(period_s, flaws):
     assert not any("slowed" in command.reason for command in drive.commands)
 
 
+@pytest.mark.parametrize("ahead_m", [0.1, 0.0, -0.1])
+def test_a_turning_centre_that_odometry_hides_is_found_and_memory_stays_on_the_walls(ahead_m):
+    navigator = Navigator(robot(sensors=[{"fov_deg": 120}]), Constant(0.0, 1.2))
+    flaws = Flaws(centre_ahead_m=ahead_m, odometry_at_centre=True)
+    drive = Drive(navigator, room(half_m=2.0), flaws=flaws, noise=REAL_NOISE)
+    drive.run((0.0, 1.0), 4, until=())
+    simulation = drive.simulation
+    drive.navigator.check(simulation.t, simulation.sense(), simulation.odometry)
+    known_m = points_to_local(simulation.odometry, navigator.obstacles_m)
+    off_walls_m = np.abs(np.abs(points_to_outer(simulation.pose, known_m)).max(axis=1) - 2)
+    assert np.percentile(off_walls_m, 95) < 0.06
+    assert any("turns about" in caution for caution in navigator.cautions) == bool(ahead_m)
+
+
 def test_a_load_taken_on_and_put_down_is_noticed_both_times():
     drive = Drive(navigator_for(robot()))
     for share in (1.0, 0.5, 1.0):
@@ -64,6 +79,15 @@ def test_a_load_taken_on_and_put_down_is_noticed_both_times():
         for goal in THERE_AND_BACK * 2:
             drive.run(goal, 40)
         assert drive.navigator.response.accel == 1.5 * share
+
+
+@pytest.mark.parametrize("gain", [0.75, 1.4])
+def test_a_base_that_turns_more_or_less_than_asked_is_not_taken_for_a_weak_one(gain):
+    drive = Drive(navigator_for(robot()), actual=robot(limits={"w_max": 3, "angular_accel": 6}))
+    send = drive.simulation.send
+    drive.simulation.send = lambda command: send((command[0], gain * command[1]))
+    assert drive.run(THERE_AND_BACK, 60).status == "arrived"
+    assert drive.navigator.cautions == ()
 
 
 def test_a_base_held_by_an_emergency_stop_is_not_taken_for_a_weak_one():

@@ -2,13 +2,25 @@ import math
 
 import numpy as np
 import pytest
-from helpers import ORIGIN, Constant, Drive, box, navigator_for, robot, room, seeds, wall_with_gap
+from helpers import (
+    ORIGIN,
+    Constant,
+    Drive,
+    box,
+    navigator_for,
+    ring_scan,
+    robot,
+    room,
+    seeds,
+    wall_with_gap,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cedrnav_core import InputError, Navigator
 from cedrnav_core.geometry.footprint import gap_to_point
 from cedrnav_core.geometry.planar import to_local
+from cedrnav_core.navigation.shield.shield import Shield
 from cedrnav_core.sim.sensors import Noise
 from cedrnav_core.sim.tasks import room_task
 from cedrnav_core.sim.world import build_world, discs, gap_to_world
@@ -113,6 +125,17 @@ def test_it_is_never_faster_than_it_can_see():
     drive = Drive(Navigator(body, Constant(3.0), memory=False), room(half_m=12.0))
     drive.run((20, 0), 20)
     assert drive.simulation.pose[0] > 11
+
+
+def test_people_about_never_raise_the_speed_that_a_short_view_allows():
+    body = robot(sensors=[{"range_max": 0.6, "fov_deg": 100}])
+    navigator = Navigator(body, Constant(1.0))
+    navigator.step(0.0, ring_scan(), (0, 0, 0), (0, 0), (5, 0))
+    alone, among_people = (
+        Shield(body)._within_sight((1.0, 0.0), navigator.state, body.footprint.shape(), people)
+        for people in (False, True)
+    )
+    assert among_people[0] <= alone[0] < 0.5
 
 
 @pytest.mark.parametrize(

@@ -108,10 +108,10 @@ class Navigator:
 
     @property
     def cautions(self) -> tuple[str, ...]:
-        """Why the robot is driving more slowly than its YAML allows."""
-        cautions = self._odometry.allowance.cautions
-        if pace_at_age(age_s := self._views.worst_age_s) < 1:
-            cautions += (f"its readings get up to {age_s:.1f} s old",)
+        """How the robot has turned out to be worse than its YAML."""
+        cautions = self._reasons_to_slow()
+        if ahead_m := self._surroundings.centre.ahead_m:
+            cautions += (f"it turns about x = {ahead_m:.2f} m, not the stated drive centre",)
         return cautions
 
     @property
@@ -152,8 +152,8 @@ class Navigator:
         except Untrusted as error:
             command = Command(0.0, 0.0, Status.FAULT, str(error))
         self._odometry.sent((command.v, command.w))
-        if command.status == Status.DRIVING and (cautions := self.cautions):
-            slowed = f"slowed, as {' and '.join(cautions)}"
+        if command.status == Status.DRIVING and self._shielded and (why := self._reasons_to_slow()):
+            slowed = f"slowed, as {' and '.join(why)}"
             return command._replace(reason="; ".join(filter(None, (command.reason, slowed))))
         return command
 
@@ -242,6 +242,12 @@ class Navigator:
             return Command(*safe, Status.DRIVING, advice.reason or "keeping clear", Source.SHIELD)
         ramped = source == Source.POLICY and math.dist(smooth, wish) > 1e-9
         return Command(*safe, Status.DRIVING, advice.reason, Source.RAMP if ramped else source)
+
+    def _reasons_to_slow(self) -> tuple[str, ...]:
+        reasons = self._odometry.allowance.cautions
+        if pace_at_age(age_s := self._views.worst_age_s) < 1:
+            reasons += (f"its readings get up to {age_s:.1f} s old",)
+        return reasons
 
     def _advice(self, state: State, goal: Goal, movers: Array) -> Advice:
         if self._keep_out.holds(*state.pose[:2]):

@@ -45,7 +45,7 @@ def rehearse(navigator: "Navigator", steps: int) -> None:
                 image = np.full((8, 8), 9000, np.uint16) if step % 2 else np.full((8, 8), 9.0)
                 readings[name] = Depth(image, 8.0, 8.0, 4.0, 4.0)
         navigator.step(0.25 * step, readings, origin, None, goals[min(step, 2)])
-    for step in range(3):
+    for step in range(5):  # it sets off, so that its response is measured
         navigator.step(0.25 * (steps + step), None, (0.01 * step, 0.0, 0.0), (0.0, 0.0))
     sweep = laser_sweep(Scan(ranges_m, -math.pi, math.tau / 360), Mount(), (0.0, 1.0))
     shows_motion(sweep, deskewed(sweep, np.zeros(RAYS), origin), 1.0, 1.0)

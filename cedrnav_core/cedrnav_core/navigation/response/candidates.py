@@ -17,8 +17,8 @@ TICK_S = 0.025
 LONGEST_SPAN_S = 0.6
 _LAGS_S = (0.0, 0.08, 0.15, 0.22, 0.3, 0.42, 0.6)
 _TURN_LEVER_M = 0.3  # a turn counts as the travel of a point this far out
-# Slip and calibration scale a base's speed a little, which must not pass for lag.
-_GAINS, _GAIN_PRIOR_M2 = (0.7, 1.3), 0.05
+# Slip and calibration scale a base's speed, which must not pass for lag.
+_GAINS, _GAIN_PRIOR_M2 = (0.6, 1.6), 0.05
 
 
 class Candidates(NamedTuple):
@@ -113,7 +113,7 @@ def score(bank: Candidates, from_s: float, to_s: float, moved: Twist, kept: floa
         weights[first + driving : first + count] = _TURN_LEVER_M**2
     for row in predicted:
         for k in range(len(row)):
-            miss = abs(row[k] - measured[k]) - 0.3 * abs(row[k])
+            miss = abs(row[k] - measured[k]) - 0.5 * abs(row[k])
             is_near[k] |= weights[k] * miss * abs(miss) < 0.02**2
     by_ramp = is_near.reshape(-1, count)
     if not (by_ramp[:, :driving].any() and by_ramp[:, driving:].any()):
