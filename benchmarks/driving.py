@@ -12,6 +12,7 @@ from cedrnav_core import InputError, Navigator, Robot, load_robot
 from cedrnav_core.demos.builtin import builtin_demonstrations
 from cedrnav_core.demos.recast import recast
 from cedrnav_core.evaluation.metrics import summarise
+from cedrnav_core.evaluation.mismatch import CONDITIONS
 from cedrnav_core.evaluation.run import run_suite
 from cedrnav_core.evaluation.suites import open_suite
 from cedrnav_core.policy.mixture import MixturePolicy
@@ -102,10 +103,13 @@ def main(barn: Path, maps: Path) -> None:
         barn: A checkout of the-barn-challenge.
         maps: A folder of folders that each hold a map.yaml.
     """
+    table_iv = [MixturePolicy.load(name) for name in TABLE_IV]
+    row("`heights`, Go2 and K1", table_iv[4:], ["heights"], 100)
+    for condition in CONDITIONS:
+        row(f"`mismatch:{condition}`", table_iv, [f"mismatch:{condition}"], 100)
     table_i = [
         trained(load_robot(path)) for path in sorted(Path(__file__).parent.glob("robots/*.yaml"))
     ]
-    table_iv = [MixturePolicy.load(name) for name in TABLE_IV]
     for world in ("head_on", "people"):
         row(f"`{world}`", table_iv, [world], 100)
     row("Floor plans", table_iv, sorted(map(str, maps.glob("*/map.yaml"))), 12)
@@ -122,7 +126,6 @@ def main(barn: Path, maps: Path) -> None:
     row("`robots`, ten random bodies", others, ["robots"], 100)
     for world in ("doors", "detours", "squeezes", "sealed"):
         row(f"`{world}`", table_iv, [world], 100)
-    row("`heights`, Go2 and K1", table_iv[4:], ["heights"], 100)
     row("`aisles`", table_iv, ["aisles"], 100)
 
 

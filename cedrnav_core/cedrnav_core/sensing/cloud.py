@@ -15,6 +15,7 @@ from cedrnav_core.support.compiled import Array, floats, kernel
 
 MAX_POINTS = 4_000_000
 _LEAST_DROP_M = 0.06
+_FLOOR_NOISE_M = 0.06
 _DROP_RANGE_M = 5.0
 _LEVEL_WITH_SENSOR_M = 0.05
 _SURFACE_DEPTH_M = 0.04
@@ -89,6 +90,8 @@ def _flatten(
             min(looked[ray, 0], slopes[i]),
             max(looked[ray, 1], slopes[i]),
         )
+        # Range noise lifts a point of the floor by more, the steeper the ray.
+        least_m = _FLOOR_NOISE_M * min(-slopes[i], 1.0) if origin_m[2] > 0 else -math.inf
         farthest_m[ray] = max(farthest_m[ray], min(range_m, range_max_m))
         if (
             z < -max(heights_m[0], _LEAST_DROP_M) - doubt * range_m
@@ -98,7 +101,10 @@ def _flatten(
             # From where this ray should have met the floor to where it ended, there is none.
             drops_m[ray, 0] = min(drops_m[ray, 0], range_m * origin_m[2] / (origin_m[2] - z))
             drops_m[ray, 1] = max(drops_m[ray, 1], range_m)
-        elif heights_m[0] + doubt * range_m < z <= heights_m[1] and range_m < range_max_m:
+        elif (
+            max(heights_m[0], least_m) + doubt * range_m < z <= heights_m[1] + doubt * range_m
+            and range_m < range_max_m
+        ):
             ranges_m[i] = range_m
         nearest_m[ray] = min(nearest_m[ray], ranges_m[i])
 

@@ -46,6 +46,8 @@ def fit_floor(points_m: Array) -> tuple[float, float, float]:
     for a in np.linspace(-_MAX_TILT, _MAX_TILT, _TILT_STEPS):
         for b in np.linspace(-_MAX_TILT, _MAX_TILT, _TILT_STEPS):
             support = _count_within(x, y, z, a, b, 0.0, 0.02) - 10 * (abs(a) + abs(b))
+            # Much lies under a plane that leans on a kerb, and nothing under the floor.
+            support -= 2 * _count_within(x, y, z, a, b, -1.05, 1.0)
             if support > best:
                 best, along_x, along_y = support, a, b
     for _ in range(2):
