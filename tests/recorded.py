@@ -1,5 +1,6 @@
 """Simulated drives, written as a ROS 2 bag."""
 
+import json
 import math
 
 import numpy as np
@@ -19,6 +20,14 @@ from cedrnav_core.sim.tasks import room_task
 
 STORE = get_typestore(Stores.ROS2_HUMBLE)
 LASER = {"x": -0.12, "y": 0.05, "yaw": math.pi, "beams": 720}
+
+
+def real_recordings(real_data):
+    facts = json.loads((real_data / "recordings" / "facts.json").read_text())
+    return {
+        name: real_data / "recordings" / each["open"]
+        for name, each in facts.get("recordings", facts).items()
+    }
 
 
 def message(kind, *fields):

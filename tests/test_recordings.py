@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import box, room
-from recorded import Bag, record_drives
+from recorded import Bag, real_recordings, record_drives
 
 from cedrnav_core import Scan, load_robot
 from cedrnav_core.cli.main import main
@@ -45,11 +45,7 @@ def run(capsys):
 
 @pytest.fixture(scope="module")
 def recordings(real_data):
-    facts = json.loads((real_data / "recordings" / "facts.json").read_text())
-    return {
-        name: real_data / "recordings" / each["open"]
-        for name, each in facts.get("recordings", facts).items()
-    }
+    return real_recordings(real_data)
 
 
 def straight_drive(

@@ -5,7 +5,7 @@ import logging
 import math
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -118,7 +118,7 @@ class FlightRecorder:
 
     def close(self) -> None:
         """Wait for the files being written."""
-        self._writer.shutdown()
+        wait(self._saves)
 
     def _decide(self, method: str, t: float, scan: Readings, *rest: Any) -> Command | None:
         navigator, keeper, command = self._navigator, self._keeper, None
