@@ -41,6 +41,7 @@ ARGUMENTS = {
     "use_sim_time": ("false", "Follow /clock"),
     "stamped_cmd_vel": ("false", "Use TwistStamped"),
     "nav2": ("actions", "actions, off, or controller to stand in for Nav2's controller server"),
+    "shadow": ("false", "Run everything, and send nothing to the base"),
     "sim": ("false", "Start a simulated robot"),
     "world": ("robots", "What to simulate: a suite or a map_server YAML"),
     "rviz": ("false", "Start RViz"),
@@ -67,7 +68,7 @@ def processes(profile_name: str, given: Mapping[str, str]) -> list[Process]:
     siblings = next((names for names in _SHIPPED_LOADS if robot in names.split(",")), "")
 
     stamped = {"stamped_cmd_vel": is_on("stamped_cmd_vel", arguments)}
-    shared = stamped | {"use_sim_time": is_on("use_sim_time", arguments)}
+    shared = stamped | {name: is_on(name, arguments) for name in ("use_sim_time", "shadow")}
     tf = [("/tf", "tf"), ("/tf_static", "tf_static")]
     pilot = shared | profile.parameters | {"robot": robot, "policy": arguments["policy"]}
     pilot |= {"loads": arguments["loads"] or siblings, "nav2_actions": nav2 != "off"}

@@ -1,11 +1,13 @@
 """Running a node so that it always gets to stop the robot."""
 
 import importlib
+import os
 import signal
 import sys
 import time
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import Protocol
 
@@ -54,6 +56,10 @@ def run(build: Callable[[], Program]) -> int:
         spin()
     rclpy.shutdown()
     return 0
+
+
+def home() -> Path:
+    return Path(os.environ.get("ROS_HOME") or Path.home() / ".ros") / "cedrnav"
 
 
 def optional(module: str) -> ModuleType | None:

@@ -9,9 +9,11 @@ import tempfile
 import time
 import uuid
 from array import array
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import pytest
 import rclpy
 from ament_index_python.packages import get_package_prefix
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
@@ -28,6 +30,7 @@ from cedrnav_ros.spatial import matrix_of_pose, pose_message
 
 PROGRAMS = Path(get_package_prefix("cedrnav_ros")) / "lib" / "cedrnav_ros"
 FIRST_START_S = 240  # the first one compiles
+needs_tf = pytest.mark.skipif(not find_spec("tf2_ros"), reason="needs tf2_ros")
 
 
 def pose(x, y, yaw=0.0, frame="odom"):
@@ -167,12 +170,14 @@ class Bench:
     def __init__(self, stack, qos=qos_profile_sensor_data, hz=10):
         self.ranges, self.pose = np.full(720, 5.0, np.float32), (0.0, 0.0, 0.0)
         self.scans = self.odometry = True
+        self.before_tick = lambda: None
         self.scan_age_s, self.now_s, self.scan_frame = 0.0, time.time, "laser"
         self.scan_out = stack.node.create_publisher(LaserScan, "scan", qos)
         self._odometry_out = stack.node.create_publisher(Odometry, "odom", qos)
         stack.node.create_timer(1 / hz, self.tick)
 
     def tick(self):
+        self.before_tick()
         now_s = self.now_s()
         if self.odometry:
             odometry = Odometry(child_frame_id="base_link")

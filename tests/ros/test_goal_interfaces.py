@@ -1,5 +1,4 @@
 import math
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from nav2_msgs.action import FollowPath, NavigateThroughPoses, NavigateToPose
 from nav_msgs.msg import Odometry
 from rclpy.action import ActionClient
 from sensor_msgs.msg import PointCloud2
-from stack import FIRST_START_S, Bench, Stack, pose
+from stack import FIRST_START_S, Bench, Stack, needs_tf, pose
 from std_srvs.srv import Trigger
 
 from cedrnav_core import Mount
@@ -18,7 +17,6 @@ from cedrnav_core.sensing.messages import cloud_of
 from cedrnav_msgs.action import Drive
 from cedrnav_ros.spatial import matrix_of_mount, matrix_of_pose, transform_message
 
-needs_tf = pytest.mark.skipif(not find_spec("tf2_ros"), reason="needs tf2_ros")
 EMPTY_AISLE = {"sim": "true", "robot": "go2", "world": "head_on"}
 
 

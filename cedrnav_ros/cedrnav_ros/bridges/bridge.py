@@ -21,12 +21,17 @@ class BridgeSettings(Parameters):
     """Use TwistStamped."""
     command_timeout: float = Field(0.35, ge=0.1, le=2)
     """Seconds without cmd_vel before the bridge stops the robot."""
+    shadow: bool = False
+    """Send nothing to the base, not even stops."""
 
 
 class Bridge(ABC):
     def __init__(self, node: Node, settings: BridgeSettings, topic: str = "cmd_vel") -> None:
         self.node, self._timeout_s = node, settings.command_timeout
         self._expires_s, self._stops_owed, self._is_closed = math.inf, 0, False
+        self._is_shadow = settings.shadow
+        if self._is_shadow:
+            return
         subscribe_to_velocity(node, topic, settings.stamped_cmd_vel, self._receive)
         node.create_timer(
             _WATCH_PERIOD_S, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME)
@@ -38,7 +43,8 @@ class Bridge(ABC):
 
     def halt(self, reason: str) -> None:
         self._is_closed |= reason.startswith("shut")
-        self._stop()
+        if not self._is_shadow:
+            self._stop()
 
     def _receive(self, twist: Twist) -> None:
         if twist == STOP or self._is_closed or not math.isfinite(sum(twist)):

@@ -6,11 +6,11 @@ import os
 import subprocess
 import tempfile
 import threading
-from pathlib import Path
 
 from cedrnav_core import InputError, Robot
 from cedrnav_core.policy.mixture import MixturePolicy
 from cedrnav_core.support.files import written_whole
+from cedrnav_ros.running import home
 
 _CHECK = ("--world", "robots", "--episodes", "40", "--flat-scans", "--json")
 _LEAST_SUCCESS = 0.95
@@ -38,12 +38,7 @@ class Derivation:
 
     def _derive(self, robot: Robot) -> None:
         description = robot.model_dump_json(exclude_none=True)  # JSON is YAML too
-        home = Path(os.environ.get("ROS_HOME") or Path.home() / ".ros")
-        kept = (
-            home
-            / "cedrnav"
-            / f"{hashlib.sha256(description.encode()).hexdigest()[:16]}.safetensors"
-        )
+        kept = home() / f"{hashlib.sha256(description.encode()).hexdigest()[:16]}.safetensors"
         try:
             if not kept.exists():
                 kept.parent.mkdir(parents=True, exist_ok=True)

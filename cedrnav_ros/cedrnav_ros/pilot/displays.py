@@ -1,10 +1,9 @@
-"""What the node shows of itself. Pictures are made only while someone subscribes."""
+"""Pictures of what the node knows, made only while someone subscribes."""
 
 import math
 from array import array
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Point
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan, PointCloud2, PointField
@@ -17,52 +16,14 @@ from cedrnav_core.geometry.footprint import outline
 from cedrnav_core.geometry.planar import Pose, along_arc, points_to_local
 from cedrnav_core.policy.mixture import MixturePolicy
 from cedrnav_core.support.compiled import Array
-from cedrnav_msgs.msg import Status
-from cedrnav_ros.pilot.holds import LATCHED
-
-_DIAGNOSE_EVERY = 5
-_LEVELS = {
-    Status.FAULT: DiagnosticStatus.ERROR,
-    Status.BLOCKED: DiagnosticStatus.WARN,
-    Status.PAUSED: DiagnosticStatus.WARN,
-}
 
 
 class Displays:
     def __init__(self, node: Node) -> None:
-        self._node, self._count, self._last_state = node, 0, ""
-        self._status = node.create_publisher(Status, "~/status", LATCHED)
-        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._points = node.create_publisher(PointCloud2, "~/points", 1)
         self._scan = node.create_publisher(LaserScan, "~/scan", 1)
         self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
         along_arc((0.0, 0.0, 0.0), 0.0, 0.0)  # loads its kernel now, not while driving
-
-    def report(self, status: Status, warning: str) -> None:
-        self._status.publish(status)
-        changed, self._last_state, self._count = (
-            status.state != self._last_state,
-            status.state,
-            self._count + 1,
-        )
-        text = f"{status.state}: {status.reason}" if status.reason else status.state
-        if status.state in _LEVELS and (changed or self._count % 50 == 0):
-            self._node.get_logger().warning(text)
-        elif changed:
-            self._node.get_logger().info(text)
-        if changed or self._count % _DIAGNOSE_EVERY == 0:
-            level = _LEVELS.get(
-                status.state, DiagnosticStatus.WARN if warning else DiagnosticStatus.OK
-            )
-            values = [
-                KeyValue(key="policy", value=status.policy),
-                KeyValue(key="warning", value=warning),
-            ]
-            name = self._node.get_fully_qualified_name()
-            entry = DiagnosticStatus(
-                level=level, name=name, message=text, hardware_id="cedrnav", values=values
-            )
-            self._diagnostics.publish(DiagnosticArray(header=status.header, status=[entry]))
 
     def draw(self, header: Header, navigator: Navigator, pose: Pose, is_driving: bool) -> None:
         if self._points.get_subscription_count():

@@ -56,7 +56,8 @@ class Inputs:
     def with_topics(self, reason: str) -> str:
         """The core names a sensor; ROS users know its topic."""
         name, _, rest = reason.partition(": ")
-        return f"{self.feeds[name].topic}: {rest}" if name in self.feeds else reason
+        topics = {"pose": self.frames.topic} | {key: feed.topic for key, feed in self.feeds.items()}
+        return f"{topics[name]}: {rest}" if name in topics else reason
 
     def _checked_clock(self) -> float:
         t, steady_s = self.now_s(), time.monotonic()

@@ -13,6 +13,7 @@ from cedrnav_core.embodiment.robot import shipped_robot_names
 from cedrnav_core.policy.mixture import MixturePolicy
 from cedrnav_core.policy.protocol import StandStill
 from cedrnav_msgs.srv import SetFootprint
+from cedrnav_ros.pilot.black_box import BlackBox
 from cedrnav_ros.pilot.derivation import Derivation
 from cedrnav_ros.pilot.settings import Settings
 
@@ -39,7 +40,8 @@ class Loads:
                     "not only in footprint; train it again"
                 )
         self._policies[:0] = [first] if first else []
-        self.navigator = Navigator(robot, StandStill())
+        self.black_box = BlackBox(node, settings, Navigator(robot, StandStill()))
+        self.navigator = self.black_box.navigator
         self._choose()
         if not self.policy and not self._derivation:
             raise InputError(

@@ -2,6 +2,7 @@
 
 import math
 import time
+from functools import partial
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -17,11 +18,13 @@ from cedrnav_ros.pilot.displays import Displays
 from cedrnav_ros.pilot.holds import Holds
 from cedrnav_ros.pilot.inputs import Inputs
 from cedrnav_ros.pilot.loads import Loads
+from cedrnav_ros.pilot.reports import Reports
+from cedrnav_ros.pilot.restrictions import KeepOut, SpeedLimit
 from cedrnav_ros.pilot.settings import Settings
-from cedrnav_ros.velocity import STOP, subscribe_to_velocity, velocity_publisher
+from cedrnav_ros.pilot.wheel import Wheel
+from cedrnav_ros.velocity import STOP, subscribe_to_velocity
 
 _WATCHDOG_PERIOD_S = 0.08
-_TELEOP_HOLDS_S = 0.5
 
 
 class Pilot:
@@ -30,15 +33,18 @@ class Pilot:
         self.errand: Errand | None = None
         self.is_active = True
         self._loads = Loads(node, settings, self._check)
-        self.navigator = self._loads.navigator
+        self.navigator, self._black_box = self._loads.navigator, self._loads.black_box
         self.inputs = Inputs(node, settings, self.navigator.robot, self._check)
         self._holds, self._displays = Holds(node, self._hold), Displays(node)
-        self._publish = velocity_publisher(
-            node, "cmd_vel", settings.stamped_cmd_vel, settings.base_frame
-        )
-        self._outcome, self._is_moving, self._mounts_from_tf = (Status.IDLE, ""), False, 0
-        self._teleoperated_s = self._cycled_s = self._trusted_s = -math.inf
-        subscribe_to_velocity(node, "cmd_vel_teleop", settings.stamped_cmd_vel, self._teleoperate)
+        self._reports = Reports(node, self.navigator, settings.shadow)
+        self._keep_out = KeepOut(node, settings, self.navigator)
+        self._speed_limit = SpeedLimit(node, settings, self.navigator)
+        self._wheel = Wheel(node, settings, self.navigator.robot.limits.drive())
+        self._outcome, self._mounts_from_tf = (Status.IDLE, ""), 0
+        self._cycled_s = self._trusted_s = -math.inf
+        if not settings.shadow:
+            stamped = settings.stamped_cmd_vel
+            subscribe_to_velocity(node, "cmd_vel_teleop", stamped, self._teleoperate)
         node.create_service(Trigger, "~/clear_memory", self._clear_memory)
         node.create_timer(CONTROL_PERIOD_S, self._cycle)
         node.create_timer(
@@ -52,7 +58,7 @@ class Pilot:
                 raise InputError("the node is not active")
             if self._holds.held - {"pause"}:
                 raise InputError(self._holds.reason())
-            if time.monotonic() - self._teleoperated_s < _TELEOP_HOLDS_S:
+            if self._wheel.is_teleoperated:
                 raise InputError("the robot is being teleoperated")
             errand.place(self.inputs.frames, self.settings)
         except (InputError, Untrusted) as error:
@@ -77,7 +83,9 @@ class Pilot:
         if reason.startswith("shut"):
             self.is_active = False
             self._loads.cancel()
-            self._send(STOP)
+            self._wheel.send(STOP)
+        else:
+            self._black_box.incident(reason)
 
     def _cycle(self) -> None:
         self._cycled_s = time.monotonic()
@@ -88,6 +96,8 @@ class Pilot:
         waiting = self._holds.reason() or waiting
         try:
             inputs = self.inputs.gather()
+            self._keep_out.place(self.inputs.frames)
+            self._speed_limit.check()
             if self.errand and not waiting:
                 command = self.navigator.step(
                     **inputs, goal=self.errand.mission(self.inputs.frames)
@@ -102,12 +112,13 @@ class Pilot:
         if self.errand is None or waiting or command is None:
             self._stop(*((Status.PAUSED, waiting) if waiting else self._outcome))
         elif command.status == Status.DRIVING:
-            self._send((command.v, command.w))
+            self._wheel.send((command.v, command.w))
+            self._follow_the_real_driver()
             self._report(Status.DRIVING, command.reason or self._loads.warning)
         else:
             self.end(command.status.value, command.reason)
         self._displays.draw(
-            self._status("", "").header, self.navigator, inputs["pose"], self._is_moving
+            self._status("", "").header, self.navigator, inputs["pose"], self._wheel.is_moving
         )
 
     def _check(self) -> None:
@@ -118,7 +129,7 @@ class Pilot:
         ):  # what was seen through the YAML's mount may be misplaced
             self._mounts_from_tf = from_tf
             self.navigator.forget()
-        if not (self.errand and self._is_moving):
+        if not (self.errand and self._wheel.is_moving):
             return
         try:
             command = self.navigator.check(**self.inputs.gather())
@@ -137,7 +148,7 @@ class Pilot:
             self.inputs.gather()
         except Untrusted as error:
             cycle_is_late = time.monotonic() - self._cycled_s > 2 * CONTROL_PERIOD_S
-            if (self.errand and self._is_moving) or cycle_is_late:
+            if (self.errand and self._wheel.is_moving) or cycle_is_late:
                 self._fault(str(error))
 
     def _fault(self, reason: str) -> None:
@@ -145,47 +156,40 @@ class Pilot:
             self.end(Status.FAULT, reason)
         else:
             self._stop(Status.FAULT, reason)
+        self._black_box.fault(reason)
 
     def _hold(self, name: str) -> None:
-        if name == "e_stop" and self._is_moving:
-            self._send(STOP)
+        if name == "e_stop" and self._wheel.is_moving:
+            self._wheel.send(STOP)
         if name == "pause":
             self._stop(Status.PAUSED, self._holds.reason())
         else:  # a release must never set the robot off by itself
             self.end(Status.IDLE, f"stopped by {name}")
+            self._black_box.incident(f"stopped by {name}")
 
     def _teleoperate(self, twist: Twist) -> None:
-        is_driving = time.monotonic() - self._teleoperated_s < _TELEOP_HOLDS_S
-        if "e_stop" in self._holds.held or not self.is_active or not math.isfinite(sum(twist)):
-            return
-        if twist != STOP:  # joysticks send zeros while no one touches them
-            self._teleoperated_s = time.monotonic()
-            self.end(Status.IDLE, "pre-empted by teleoperation")
-        if twist != STOP or is_driving or (self._is_moving and not self.errand):
-            drive = self.navigator.robot.limits.drive()
-            self._send(
-                (
-                    min(max(twist[0], -drive.v_reverse), drive.v_max),
-                    min(max(twist[1], -drive.w_max), drive.w_max),
-                )
-            )
+        if "e_stop" not in self._holds.held and self.is_active and math.isfinite(sum(twist)):
+            take_over = partial(self.end, Status.IDLE, "pre-empted by teleoperation")
+            self._wheel.teleoperate(twist, self.errand is not None, take_over)
 
     def _stop(self, state: str, reason: str) -> None:
         """Without an errand, `cmd_vel` is left to others."""
         if self.errand:
-            self._send(STOP)
+            self._wheel.send(STOP)
             self.navigator.halted()
+            self._follow_the_real_driver()
         self._report(state, reason)
 
-    def _send(self, twist: Twist) -> None:
-        self._publish(twist)
-        self._is_moving = twist != STOP
+    def _follow_the_real_driver(self) -> None:
+        """Or the navigator would judge the base by commands that never reached it."""
+        if self.settings.shadow:
+            self.navigator.overridden()
 
     def _report(self, state: str, reason: str) -> None:
         status = self._status(state, reason)
         if self.errand:
             self.errand.report(status, self.inputs.frames, self.navigator.goal_index)
-        self._displays.report(status, self._loads.warning)
+        self._reports.publish(status, self._loads.warning, self._speed_limit.m_per_s)
 
     def _status(self, state: str, reason: str) -> Status:
         policy = self._loads.policy

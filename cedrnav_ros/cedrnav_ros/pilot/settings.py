@@ -40,3 +40,17 @@ class Settings(Parameters):
     """Seconds that the transform from the map frame may be old."""
     fault_timeout: float = Field(15.0, ge=0, le=3600)
     """Seconds that a fault may last before the goal is given up."""
+    shadow: bool = False
+    """Run everything and command nothing. What it would send goes to ~/shadow_cmd_vel."""
+    keep_out_topic: str = Field("keepout_filter_mask", min_length=1)
+    """Nav2's keep-out mask, unless a CostmapFilterInfo names another."""
+    require_keep_out: bool = False
+    """Never drive without a keep-out mask, even if nothing has announced one."""
+    speed_limit_topic: str = Field("speed_limit", min_length=1)
+    """The nav2_msgs/SpeedLimit topic."""
+    record_incidents: bool = True
+    """Save the last 30 s on a fault, a block, a bumper press, an e-stop or a request."""
+    incident_folder: str = ""
+    """Where to save them. By default, in ~/.ros/cedrnav/incidents."""
+    incident_disk_mb: float = Field(500.0, ge=10, le=1e7)
+    """The most disk space that they may take together."""
