@@ -1,0 +1,1 @@
+"""EA-Nav: body-aware navigation from a camera. It needs the `visual` extra."""

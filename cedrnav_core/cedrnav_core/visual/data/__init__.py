@@ -1,0 +1,1 @@
+"""Clips from rooms, bags and video, and the lessons made from them."""

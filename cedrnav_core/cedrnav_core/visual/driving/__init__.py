@@ -1,0 +1,1 @@
+"""Driving with a trained model, and measuring how well that goes."""

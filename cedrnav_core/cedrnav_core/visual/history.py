@@ -1,0 +1,18 @@
+"""Key frames: the views that are kept, since the robot has moved on from the last one."""
+
+import math
+
+from cedrnav_core.geometry.planar import relative
+from cedrnav_core.policy.protocol import Sight
+
+COLOUR_FRAMES = 4
+FUSED_FRAMES = 24
+_APART_M, _APART_RAD, _APART_S = 0.25, 0.35, 2.0
+
+
+def is_key_frame(sight: Sight, last: Sight | None) -> bool:
+    if last is None:
+        return True
+    x, y, yaw = relative(last.pose, sight.pose)
+    waited_s = sight.taken_s - last.taken_s
+    return math.hypot(x, y) > _APART_M or abs(yaw) > _APART_RAD or waited_s > _APART_S

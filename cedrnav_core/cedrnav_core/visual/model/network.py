@@ -1,0 +1,117 @@
+"""Three decoupled heads that read one context of 130 tokens, and never write to it.
+
+Tensors are (frames, examples of each, ...): examples of one frame share its 128 picture tokens,
+and each adds a goal token and a geometry token of its own.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
+
+from cedrnav_core.visual.history import COLOUR_FRAMES
+from cedrnav_core.visual.model.backbones import COLOUR_GRID, DEPTH_GRID
+from cedrnav_core.visual.model.recipe import Recipe
+from cedrnav_core.visual.space.outline import FEATURES
+from cedrnav_core.visual.trajectory import ACTIONS, YAW_BINS_RAD
+
+MODES = 4  # of the action head: the mean of "pass left" and "pass right" is a collision
+GOAL_FEATURES, BULK_FEATURES, PATH_FEATURES = 6, 4, 4 * ACTIONS + 2
+_PICTURE_TOKENS = COLOUR_FRAMES * COLOUR_GRID**2 + DEPTH_GRID**2
+_HEAD_WIDTH = 32
+_KEPT_IN_TRAINING = 48  # picture tokens; fewer than all, or the heads learn frames by heart
+
+
+class Context(NamedTuple):
+    pictures: Tensor  # (F, 128 or 0, width)
+    own: Tensor  # (F, K, 2, width): goal and geometry
+
+    def detached(self) -> "Context":
+        return Context(self.pictures.detach(), self.own.detach())
+
+
+class Network(nn.Module):
+    def __init__(self, recipe: Recipe, channels: tuple[int, int]) -> None:
+        super().__init__()
+        self.channels, width = channels, recipe.width
+        self.colour, self.depth = (nn.Linear(count, width) for count in channels)
+        self.places = nn.Parameter(0.3 * torch.randn(_PICTURE_TOKENS, width))
+        self.goal = _perceptron(GOAL_FEATURES, width, width)
+        self.geometry = _perceptron(BULK_FEATURES, width, width)
+        self.norm = nn.LayerNorm(width)
+        scene = BULK_FEATURES + FEATURES * recipe.outline
+        self.action = Head(recipe, scene + GOAL_FEATURES, MODES * (1 + 2 * ACTIONS))
+        self.clearance = Head(recipe, scene + PATH_FEATURES, ACTIONS)
+        self.correction = Head(recipe, scene + PATH_FEATURES, len(YAW_BINS_RAD))
+
+    def context(self, pictures: tuple[Tensor, Tensor] | None, goal: Tensor, bulk: Tensor) -> Context:
+        """`pictures` are the tokens of the colour history and of the depth, each (F, 64, channels)."""
+        own = self.norm(torch.stack([self.goal(goal), self.geometry(bulk)], dim=2))
+        if pictures is None:
+            return Context(own.new_zeros(len(own), 0, own.shape[-1]), own)
+        parts = []
+        layers = (self.colour, self.depth)
+        for layer, tokens, places in zip(layers, pictures, self.places.chunk(2), strict=True):
+            if self.training:
+                kept = torch.randperm(len(places))[: _KEPT_IN_TRAINING // 2]
+                tokens, places = tokens[:, kept], places[kept]
+            parts.append(layer(tokens.to(places.dtype)) + places)
+        return Context(self.norm(torch.cat(parts, dim=1)).to(own.dtype), own)
+
+    def actions(self, context: Context, goal: Tensor, scene: Tensor) -> tuple[Tensor, Tensor]:
+        """Each mode's logit (F, K, MODES), and its actions as shares of the pace."""
+        modes = self.action(context, torch.cat([scene, goal], -1)).unflatten(-1, (MODES, -1))
+        return modes[..., 0], modes[..., 1:].unflatten(-1, (ACTIONS, 2))
+
+    def risk(self, context: Context, path: Tensor, scene: Tensor) -> tuple[Tensor, Tensor]:
+        """Each waypoint's clearance in metres, and each yaw bin's logit.
+
+        The first trains the context, as in the paper; the second does not.
+        """
+        query = torch.cat([scene, path], -1)
+        return 0.3 + 0.3 * self.clearance(context, query), self.correction(context.detached(), query)
+
+
+class Head(nn.Module):
+    def __init__(self, recipe: Recipe, inputs: int, outputs: int) -> None:
+        super().__init__()
+        width = recipe.width
+        self.query = _perceptron(inputs, 2 * width, 2 * width, width)
+        self.layers = nn.ModuleList(CrossAttention(width) for _ in range(recipe.layers))
+        self.output = nn.Linear(width, outputs)
+
+    def forward(self, context: Context, inputs: Tensor) -> Tensor:
+        query = self.query(inputs)
+        for layer in self.layers:
+            query = layer(query, context)
+        return self.output(query).float()
+
+
+class CrossAttention(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.ask = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width))
+        self.keys_and_values, self.answer = nn.Linear(width, 2 * width), nn.Linear(width, width)
+        self.think = nn.Sequential(nn.LayerNorm(width), _perceptron(width, 2 * width, width))
+
+    def forward(self, query: Tensor, context: Context) -> Tensor:
+        def by_head(tokens: Tensor) -> Tensor:
+            return tokens.unflatten(-1, (-1, _HEAD_WIDTH)).transpose(1, 2)
+
+        tokens = torch.cat([context.pictures, context.own.flatten(1, 2)], dim=1)
+        keys, values = map(by_head, self.keys_and_values(tokens).chunk(2, dim=-1))
+        own = torch.eye(query.shape[1], dtype=torch.bool, device=query.device)
+        shared = own.new_ones(len(own), context.pictures.shape[1])
+        visible = torch.cat([shared, own.repeat_interleave(2, dim=1)], dim=1)
+        read = scaled_dot_product_attention(by_head(self.ask(query)), keys, values, visible)
+        query = query + self.answer(read.transpose(1, 2).flatten(2))
+        return query + self.think(query)
+
+
+def _perceptron(*sizes: int) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for inputs, outputs in zip(sizes, sizes[1:], strict=False):
+        layers += [nn.Linear(inputs, outputs), nn.SiLU()]
+        nn.init.normal_(layers[-2].weight, std=(1.5 / inputs) ** 0.5)
+    return nn.Sequential(*layers[:-1])

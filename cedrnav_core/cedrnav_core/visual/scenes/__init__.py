@@ -1,0 +1,1 @@
+"""Textured 3-D rooms, and a camera in them."""

@@ -1,0 +1,1 @@
+"""From depth to what a body can pass, and the risk labels made from that."""
