@@ -59,10 +59,17 @@ class Expert:
 
 def room_clip(rng: np.random.Generator, frames: int = FRAMES_PER_ROOM) -> Clip:
     room = training_room(rng)
-    experts = [Expert(room, random_bulk(rng)) for _ in range(_BODIES)]
+    bulks = [random_bulk(rng) for _ in range(_BODIES)]
+    return film(rng, room, bulks, TRAINING_PATTERNS, frames)
+
+
+def film(
+    rng: np.random.Generator, room: Room, bulks: list[Bulk], patterns: tuple[str, ...], frames: int
+) -> Clip:
+    experts = [Expert(room, bulk) for bulk in bulks]
     sensor = random_camera(rng, experts[0].bulk)
     noise = replace(REAL_NOISE, sway_rad=REAL_NOISE.sway_rad * rng.random())
-    camera, clip = Camera(room, sensor, TRAINING_PATTERNS, noise, rng), Clip([], [])
+    camera, clip = Camera(room, sensor, patterns, noise, rng), Clip([], [])
     for index, sight in enumerate(islice(_wander(rng, experts), frames)):
         depth = replace(camera.shoot(sight.taken_s, sight.pose), mount=sensor.mount)
         clip.frames.append(sight._replace(reading=depth))
@@ -82,7 +89,8 @@ def _wander(rng: np.random.Generator, experts: list[Expert]) -> Iterator[Sight]:
         choices = rng.choice(goals, 3).tolist()
         goal = tuple(max(choices[:2], key=lambda place: math.dist(place, pose[:2])))
         for expert in experts:
-            expert.head_for(tuple(choices[2]) if expert is experts[-1] else goal)
+            is_stray = expert is experts[-1] and expert is not driver
+            expert.head_for(tuple(choices[2]) if is_stray else goal)
         blunder_rate, blunder_steps, veer = 0.15 * rng.random(), 0, 0.0
         for _ in range(_STEPS_PER_LEG):
             x, y = to_local(pose, *goal)

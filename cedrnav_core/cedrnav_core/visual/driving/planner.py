@@ -44,7 +44,9 @@ class Planner:
         waypoints = integrate(actions)
         clearances_m, bins = self._risk(context, waypoints)
         at_risk = bool(clearances_m.min() < threshold_m)
-        return Plan(actions, waypoints, clearances_m, at_risk, smallest_feasible(bins) if at_risk else 0)
+        return Plan(
+            actions, waypoints, clearances_m, at_risk, smallest_feasible(bins) if at_risk else 0
+        )
 
     @torch.inference_mode()
     def clearances_m(self, goal_m: Point, waypoints: Array) -> Array:

@@ -42,7 +42,9 @@ class Settings:
 class VisualPolicy:
     """With `is_given_memory`, outlines come from the navigator's memory, which follows movers."""
 
-    def __init__(self, model: Model, robot: Robot, settings: Settings, is_given_memory: bool) -> None:
+    def __init__(
+        self, model: Model, robot: Robot, settings: Settings, is_given_memory: bool
+    ) -> None:
         self._model, self._settings, self._is_given_memory = model, settings, is_given_memory
         self._camera, sensor = camera_of(robot)
         self._mount, self._drive = sensor.mount, robot.limits.drive()
@@ -89,7 +91,9 @@ class VisualPolicy:
 
     def _colour_of(self, depth: Depth) -> Array:
         image = depth.colour
-        is_rgb = isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,)
+        is_rgb = (
+            isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,)
+        )
         if not (is_rgb and 0 < np.size(image) <= 3 * _MAX_COLOUR_PIXELS):
             raise Untrusted(
                 f"{self._camera}: give its colour as an 8-bit array (rows, columns, 3) "

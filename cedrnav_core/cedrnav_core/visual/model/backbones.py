@@ -46,7 +46,9 @@ class Backbones:
         if not hasattr(self._colour.config, "patch_size") or "convnext" not in str(
             self._depth.config.model_type
         ):
-            raise InputError("give a DINO for --colour-backbone and a ConvNeXt for --depth-backbone")
+            raise InputError(
+                "give a DINO for --colour-backbone and a ConvNeXt for --depth-backbone"
+            )
         self._depth.to(memory_format=torch.channels_last)
 
     @torch.inference_mode()

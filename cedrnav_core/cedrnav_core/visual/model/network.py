@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
 
 from cedrnav_core.visual.history import COLOUR_FRAMES
 from cedrnav_core.visual.model.backbones import COLOUR_GRID, DEPTH_GRID
@@ -45,7 +44,9 @@ class Network(nn.Module):
         self.clearance = Head(recipe, scene + PATH_FEATURES, ACTIONS)
         self.correction = Head(recipe, scene + PATH_FEATURES, len(YAW_BINS_RAD))
 
-    def context(self, pictures: tuple[Tensor, Tensor] | None, goal: Tensor, bulk: Tensor) -> Context:
+    def context(
+        self, pictures: tuple[Tensor, Tensor] | None, goal: Tensor, bulk: Tensor
+    ) -> Context:
         """`pictures` are the tokens of the colour history and of the depth, each (F, 64, channels)."""
         own = self.norm(torch.stack([self.goal(goal), self.geometry(bulk)], dim=2))
         if pictures is None:
@@ -70,7 +71,9 @@ class Network(nn.Module):
         The first trains the context, as in the paper; the second does not.
         """
         query = torch.cat([scene, path], -1)
-        return 0.3 + 0.3 * self.clearance(context, query), self.correction(context.detached(), query)
+        return 0.3 + 0.3 * self.clearance(context, query), self.correction(
+            context.detached(), query
+        )
 
 
 class Head(nn.Module):
@@ -96,16 +99,21 @@ class CrossAttention(nn.Module):
         self.think = nn.Sequential(nn.LayerNorm(width), _perceptron(width, 2 * width, width))
 
     def forward(self, query: Tensor, context: Context) -> Tensor:
-        def by_head(tokens: Tensor) -> Tensor:
-            return tokens.unflatten(-1, (-1, _HEAD_WIDTH)).transpose(1, 2)
+        """Written out, since torch's fused attention is several times slower for so few queries."""
 
-        tokens = torch.cat([context.pictures, context.own.flatten(1, 2)], dim=1)
-        keys, values = map(by_head, self.keys_and_values(tokens).chunk(2, dim=-1))
-        own = torch.eye(query.shape[1], dtype=torch.bool, device=query.device)
-        shared = own.new_ones(len(own), context.pictures.shape[1])
-        visible = torch.cat([shared, own.repeat_interleave(2, dim=1)], dim=1)
-        read = scaled_dot_product_attention(by_head(self.ask(query)), keys, values, visible)
-        query = query + self.answer(read.transpose(1, 2).flatten(2))
+        def by_head(tokens: Tensor) -> Tensor:
+            return tokens.unflatten(-1, (-1, _HEAD_WIDTH))
+
+        asked = by_head(self.ask(query)).float() * _HEAD_WIDTH**-0.5  # (F, K, heads, 32)
+        own_keys, own_values = by_head(self.keys_and_values(context.own)).float().chunk(2, dim=-2)
+        keys, values = by_head(self.keys_and_values(context.pictures)).float().chunk(2, dim=-2)
+        with torch.autocast(query.device.type, enabled=False):
+            own_scores = (asked[:, :, None] * own_keys).sum(-1)
+            scores = torch.cat([own_scores, torch.einsum("fkhd,fthd->fkth", asked, keys)], dim=2)
+            weights = scores.mT.softmax(-1).mT
+            read = (weights[:, :, :2, :, None] * own_values).sum(2)
+            read = read + torch.einsum("fkth,fthd->fkhd", weights[:, :, 2:], values)
+        query = query + self.answer(read.flatten(2))
         return query + self.think(query)
 
 

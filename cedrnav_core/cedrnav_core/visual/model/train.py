@@ -61,7 +61,9 @@ def train(
             torch.stack([WEIGHTS[name] * loss for name, loss in parts.items()]).sum().backward()
             _average_gradients(network)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-            share = min((update + 1) / _WARM_UP_UPDATES, 1, (1 - update / updates) / _DECAYING_SHARE)
+            share = min(
+                (update + 1) / _WARM_UP_UPDATES, 1, (1 - update / updates) / _DECAYING_SHARE
+            )
             optimizer.param_groups[0]["lr"] = recipe.rate * share
             optimizer.step()
             if rank == 0 and (update + 1) % SAVE_EVERY == 0:
@@ -94,19 +96,25 @@ def _first_network(recipe: Recipe, lessons: Lessons, start: Path | None) -> Netw
     earlier = Model.load(start)
     for name in ("eyes", "width", "layers", "outline"):
         if getattr(earlier.recipe, name) != getattr(recipe, name):
-            raise InputError(f"{start}: differs in its {name}; give the same --preset and backbones")
+            raise InputError(
+                f"{start}: differs in its {name}; give the same --preset and backbones"
+            )
     return earlier.network
 
 
 def _resume(path: Path, job: object, network: Network, optimizer: torch.optim.Optimizer) -> int:
     with FORMAT.open(path) as (file, header):
         if header["job"] != job:
-            raise InputError(f"{path}: is from a run with other settings; repeat those, or delete it")
+            raise InputError(
+                f"{path}: is from a run with other settings; repeat those, or delete it"
+            )
         network.load_state_dict(Model.load(path).network.state_dict())
         state = optimizer.state_dict()
         stored = [key.split(".")[0] for key in file.offset_keys() if key.endswith(".step")]
         state["state"] = {
-            int(index): {name: torch.tensor(file.get_tensor(f"{index}.{name}")) for name in _MOMENTS}
+            int(index): {
+                name: torch.tensor(file.get_tensor(f"{index}.{name}")) for name in _MOMENTS
+            }
             for index in stored
         }
         optimizer.load_state_dict(state)
@@ -135,5 +143,7 @@ def _average_gradients(network: Network) -> None:
         gradients = [each.grad for each in network.parameters() if each.grad is not None]
         flat = torch.cat([gradient.flatten() for gradient in gradients])
         distributed.all_reduce(flat)
-        for gradient, total in zip(gradients, flat.split([g.numel() for g in gradients]), strict=True):
+        for gradient, total in zip(
+            gradients, flat.split([g.numel() for g in gradients]), strict=True
+        ):
             gradient.copy_(total.view_as(gradient) / distributed.get_world_size())

@@ -91,7 +91,9 @@ class Camera:
         for x0, y0, x1, y1, radius in room.world.shapes:
             place = ((x0 + x1) / 2, (y0 + y1) / 2, half_m, math.atan2(y1 - y0, x1 - x0))
             wall = (math.hypot(x1 - x0, y1 - y0) / 2, 0.001, half_m)
-            solids.append(("cylinder", place, (radius, half_m, 0)) if radius else ("box", place, wall))
+            solids.append(
+                ("cylinder", place, (radius, half_m, 0)) if radius else ("box", place, wall)
+            )
         for x, y, yaw, along, across, low, top in room.blocks:
             solids.append(("box", (x, y, (low + top) / 2, yaw), (along, across, (top - low) / 2)))
         geoms = "".join(

@@ -1,0 +1,87 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from filmed import SENSOR, START, camera
+
+from cedrnav_core import InputError, Scan
+from cedrnav_core.cli.main import main
+from cedrnav_core.visual.body import Bulk, robot_of
+from cedrnav_core.visual.driving import table
+from cedrnav_core.visual.driving.navigator import VisualNavigator
+from cedrnav_core.visual.driving.planner import smallest_feasible
+from cedrnav_core.visual.driving.policy import Settings
+from cedrnav_core.visual.trajectory import YAW_BINS_RAD
+
+ROBOT, GOAL = robot_of(Bulk(0.5, 0.4, 0.58, 0.02), SENSOR), (5.0, 4.0)
+
+
+def first_step(navigator, depth):
+    navigator.reset()
+    return navigator.step(0.0, depth, START, (0.0, 0.0), GOAL)
+
+
+def test_a_trained_model_drives_to_goals_within_the_limits(model, run_folder, tmp_path, capsys):
+    (tmp_path / "robot.yaml").write_text(ROBOT.model_dump_json(exclude_none=True))
+    options = f"--robot {tmp_path}/robot.yaml --world sparse --episodes 2 --json"
+    arguments = f"visual eval {run_folder}/model.safetensors {options} --report {tmp_path}/r.html"
+    assert main(arguments.split()) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["success_rate"], result["abrupt_share"]) == (1, 0)
+    assert result["policy_share"] + result["ramped_share"] > 0.5
+    assert "<svg" in (tmp_path / "r.html").read_text()
+
+
+def test_the_smallest_feasible_bin_is_chosen():
+    logits = -np.ones(19)
+    assert smallest_feasible(logits) is None
+    logits[[2, 7, 11, 18]] = 9, 1, 2, 9
+    assert smallest_feasible(logits) == YAW_BINS_RAD[11]
+
+
+def test_a_correction_is_applied_only_on_risk(model):
+    depth = camera().shoot(0, START)
+
+    def step(**settings):
+        navigator = VisualNavigator(ROBOT, model, False, False, settings=Settings(**settings))
+        return first_step(navigator, depth)[:2], navigator.visual.plan
+
+    command, plan = step(correction=False)
+    least_m = float(plan.clearances_m.min())
+    assert 0.01 < least_m < 0.59
+    assert step(risk_threshold_m=least_m - 0.01)[0] == command
+    assert step(risk_threshold_m=least_m + 0.01)[1].at_risk
+
+
+def test_pictures_and_body_both_reach_the_plan(model):
+    navigator, depth, plans = VisualNavigator(ROBOT, model), camera().shoot(0, START), []
+    for change in ("none", "none", "colour", "body"):
+        if change == "body":
+            navigator.set_footprint({"radius": 0.45})
+        first_step(navigator, replace(depth, colour=~depth.colour) if change == "colour" else depth)
+        plans.append(navigator.visual.plan.actions)
+    assert [np.array_equal(plans[0], plan) for plan in plans[1:]] == [True, False, False]
+
+
+def test_bad_images_stop_the_robot_with_a_reason(model):
+    navigator, depth = VisualNavigator(ROBOT, model), camera().shoot(0, START)
+    colours = [None, depth.colour / 255, depth.colour[..., 0], depth.colour[:0], "red"]
+    for reading in [*(replace(depth, colour=c) for c in colours), Scan(np.full(90, 5.0), -1, 0.02)]:
+        command = first_step(navigator, reading)
+        assert command[:3] == (0, 0, "fault") and "colour" in command.reason
+    in_metres = np.where(depth.image % 7, depth.image / 1000, np.nan)
+    assert first_step(navigator, replace(depth, image=in_metres)).v > 0
+
+
+def test_a_robot_without_a_camera_and_an_unfinished_model_are_refused(run_folder):
+    with pytest.raises(InputError, match="depth camera"):
+        VisualNavigator.open(run_folder / "model.safetensors", "jackal")
+    with pytest.raises(InputError, match="not fine-tuned"):
+        VisualNavigator.open(run_folder / "pretrained.safetensors", "k1")
+
+
+def test_the_table_drives_no_task_twice(run_folder, monkeypatch):
+    first = table.Table(run_folder).part("sparse, shield and memory", 1)
+    monkeypatch.setattr(table, "_drive", lambda *_: pytest.fail("it drove again"))
+    assert table.Table(run_folder).part("sparse, shield and memory", 1) == first
