@@ -61,7 +61,7 @@ def test_clearances_are_the_gaps_to_the_true_box(seed):
     for pose, said in zip(poses, clearances(obstacles, bulk, poses), strict=True):
         local = points_to_local(tuple(pose), obstacles)
         true = min(gap_to_point(bulk.footprint(), x, y) for x, y in local)
-        assert -0.02 < said - min(true, 0.6) < 0.1 or max(said, true) < 0
+        assert -0.02 < said - min(true, 0.6) < 0.04 or max(said, true) < 0.01
 
 
 def test_corrections_turn_away_from_an_obstacle_and_further_for_a_wider_body():

@@ -43,7 +43,7 @@ class Preset:
     def recipe(self) -> "Recipe":
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # or threads crawl on a busy machine
         from cedrnav_core.sim.seeds import Purpose, generator
-        from cedrnav_core.training.fit import _find_device as find_device
+        from cedrnav_core.training.devices import find_device
         from cedrnav_core.visual.model.recipe import RECIPES
 
         generator(Purpose.TRAINING, self.seed)  # refuses a bad seed before any work

@@ -9,7 +9,7 @@ import torch
 
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.embodiment.sensor import Mount
-from cedrnav_core.geometry.planar import Twist, relative
+from cedrnav_core.geometry.planar import Twist
 from cedrnav_core.policy.protocol import Observation, Sight
 from cedrnav_core.sensing.readings import Depth, Untrusted
 from cedrnav_core.support.compiled import Array
@@ -21,7 +21,7 @@ from cedrnav_core.visual.model.backbones import backbones
 from cedrnav_core.visual.model.store import Model
 from cedrnav_core.visual.space.relief import Relief, fuse, relief_of
 from cedrnav_core.visual.space.risk import MAX_CLEARANCE_M
-from cedrnav_core.visual.trajectory import ACTION_S, PACE
+from cedrnav_core.visual.trajectory import ACTION_S
 
 _MAX_COLOUR_PIXELS = 16_000_000
 

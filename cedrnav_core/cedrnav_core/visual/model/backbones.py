@@ -16,7 +16,7 @@ from cedrnav_core.embodiment.sensor import Mount
 from cedrnav_core.sensing.readings import Depth
 from cedrnav_core.support.compiled import Array
 from cedrnav_core.support.errors import InputError
-from cedrnav_core.training.fit import _has_bfloat16 as has_bfloat16
+from cedrnav_core.training.devices import fastest_type
 from cedrnav_core.visual.extra import needs_extra
 from cedrnav_core.visual.model.recipe import Eyes
 
@@ -39,7 +39,7 @@ _TIMM_TO_TRANSFORMERS = {
 class Backbones:
     def __init__(self, eyes: Eyes, device: torch.device) -> None:
         self._eyes, self._device = eyes, device
-        self._dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
+        self._dtype = fastest_type(device)
         self._colour = _pretrained(eyes.colour).to(device, self._dtype).eval()
         convnext = _from_timm if eyes.depth.startswith("timm/") else _pretrained
         self._depth = convnext(eyes.depth).to(device, self._dtype).eval()

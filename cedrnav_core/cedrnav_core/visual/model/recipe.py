@@ -28,8 +28,8 @@ class Recipe(BaseModel):
     geometry: bool = True  # without it, every body is taken for the average one
     augmented: bool = True  # without it, risk is learned from the demonstrated trajectories alone
     margin_m: float = 0.1  # a correction counts as feasible with this clearance
-    rooms: int = 600
-    pictured_rooms: int = 80  # of those; the rest give outlines alone, at a tenth of the cost
+    rooms: int = 500
+    pictured_rooms: int = 50  # of those; the rest give outlines alone, at a tenth of the cost
     pretraining_updates: int = 2000
     updates: int = 6000
     batch: int = 384

@@ -11,8 +11,7 @@ import torch.distributed as distributed
 
 from cedrnav_core.support.errors import InputError
 from cedrnav_core.support.progress import progress
-from cedrnav_core.training.fit import _find_device as find_device
-from cedrnav_core.training.fit import _has_bfloat16 as has_bfloat16
+from cedrnav_core.training.devices import fastest_type, find_device
 from cedrnav_core.visual.data.lessons import Lessons
 from cedrnav_core.visual.model.batches import draw, read_all
 from cedrnav_core.visual.model.losses import WEIGHTS, losses
@@ -55,7 +54,7 @@ def train(
             blind = outlined if recipe.outline and update % _PICTURED_EVERY else None
             batch = draw(blind or pictured, recipe, rng, device)
             kind = torch.device(device)
-            with torch.autocast(kind.type, torch.bfloat16, enabled=has_bfloat16(kind)):
+            with torch.autocast(kind.type, torch.bfloat16, fastest_type(kind) == torch.bfloat16):
                 parts = losses(network, batch, with_risk=not pretraining)
             optimizer.zero_grad()
             torch.stack([WEIGHTS[name] * loss for name, loss in parts.items()]).sum().backward()

@@ -5,6 +5,7 @@ import numpy as np
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.geometry.planar import Pose
 from cedrnav_core.sensing.readings import Reading
+from cedrnav_core.sim.flaws import NO_FLAWS, Flaws
 from cedrnav_core.sim.sensors import Noise
 from cedrnav_core.sim.simulation import Simulation
 from cedrnav_core.sim.world import World
@@ -27,8 +28,9 @@ class RenderedSimulation(Simulation):
         noise: Noise,
         blocks: Array,
         flat_scans: bool = False,
+        flaws: Flaws = NO_FLAWS,
     ) -> None:
-        super().__init__(world, robot, pose, rng, noise, blocks, flat_scans)
+        super().__init__(world, robot, pose, rng, noise, blocks, flat_scans, flaws)
         self._name, sensor = camera_of(robot)
         del self._sensors[self._name]
         self._camera = Camera(Room(world, blocks), sensor, EVALUATION_PATTERNS, noise, rng)

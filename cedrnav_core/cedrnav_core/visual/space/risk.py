@@ -49,7 +49,7 @@ def feasible_bins(pool_m: Array, rotations: Array, margin_m: float) -> Array:
 
 @kernel
 def _gaps(grid: Grid, half_length_m: float, half_width_m: float, poses: Array) -> Array:
-    """The grid covers a disc. A box is such discs along its spine, and four corners."""
+    """The grid covers a disc. A box is such discs along its spine, and smaller ones in its corners."""
     radius_m = min(half_length_m, half_width_m)
     steps = math.ceil(2 * abs(half_length_m - half_width_m) / radius_m)
     gaps_m = np.full(len(poses), math.inf)
@@ -59,8 +59,9 @@ def _gaps(grid: Grid, half_length_m: float, half_width_m: float, poses: Array) -
             share = 2 * step / max(steps, 1) - 1
             u, v = share * (half_length_m - radius_m), share * (half_width_m - radius_m)
             gaps_m[i] = min(gaps_m[i], sample(grid, x + cos * u - sin * v, y + sin * u + cos * v))
-        for u in (-half_length_m, half_length_m):
-            for v in (-half_width_m, half_width_m):
-                corner_m = sample(grid, x + cos * u - sin * v, y + sin * u + cos * v) + radius_m
-                gaps_m[i] = min(gaps_m[i], corner_m)
+        for inset_m in (0.0, 0.12 * radius_m, 0.45 * radius_m):
+            for u in (inset_m - half_length_m, half_length_m - inset_m):
+                for v in (inset_m - half_width_m, half_width_m - inset_m):
+                    gap_m = sample(grid, x + cos * u - sin * v, y + sin * u + cos * v)
+                    gaps_m[i] = min(gaps_m[i], gap_m + radius_m - inset_m)
     return gaps_m
