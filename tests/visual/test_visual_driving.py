@@ -71,7 +71,7 @@ def test_bad_images_stop_the_robot_with_a_reason(model):
         command = first_step(navigator, reading)
         assert command[:3] == (0, 0, "fault") and "colour" in command.reason
     in_metres = np.where(depth.image % 7, depth.image / 1000, np.nan)
-    assert first_step(navigator, replace(depth, image=in_metres)).v > 0
+    assert first_step(navigator, replace(depth, image=in_metres)).status == "driving"
 
 
 def test_a_robot_without_a_camera_and_an_unfinished_model_are_refused(run_folder):

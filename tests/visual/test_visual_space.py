@@ -74,7 +74,7 @@ def test_corrections_turn_away_from_an_obstacle_and_further_for_a_wider_body():
     assert smallest[1] < smallest[0] < 0
 
 
-def test_a_real_d435_frame_gives_a_ground_and_risks_that_grow_with_the_body(real_data):
+def test_a_real_d435_frame_gives_no_false_ground_and_risks_that_grow_with_the_body(real_data):
     (path,) = (real_data / "recordings" / "realsense_d435_depth").glob("*.bag")
     with AnyReader([path]) as reader:
 
@@ -84,7 +84,19 @@ def test_a_real_d435_frame_gives_a_ground_and_risks_that_grow_with_the_body(real
             return reader.deserialize(raw, connection.msgtype)
 
         depth = depth_of(first("image/data"), first("info/camera_info"))
+    # It shows a wall 1.7 m ahead, a cabinet before that, a whiteboard on the right, and no floor.
     points = depth_cloud(depth).points
-    ground = fit_ground(points[points[:, 0] < 10], math.radians(50), 3.0)
-    print(ground)
-    raise SystemExit
+    points = points[points[:, 0] < 10]
+    assert fit_ground(points, math.radians(50), 3.0) is None
+    board = fit_ground(points @ Mount(roll=math.pi / 2).rotation().T, math.radians(50), 3.0)
+    assert np.allclose(board, (0.18, 0.0, -0.33), atol=0.08)
+
+    relief, counts = relief_of(depth, Mount(z=1.1), (0.0, 0.0, 0.0)), []
+    for width in (0.2, 0.4, 0.8):
+        bulk = Bulk(0.3, width, 1.2, 0.05)
+        pool = clearance_pool(relief.obstacles_m(bulk), bulk, STRAIGHT)
+        assert pool[1, 18].min() < 0
+        angles = YAW_BINS_RAD[feasible_bins(pool[None, 0], np.array([18]), 0.08)[0]]
+        assert (angles > 0).all()
+        counts.append(len(angles))
+    assert counts[0] > counts[1] > counts[2]

@@ -35,7 +35,7 @@ def test_a_rendered_video_gives_back_its_scale_mount_and_drive(recipe, tmp_path)
     eye = camera()
     with av.open(tmp_path / "dog.mp4", "w") as file:
         stream = file.add_stream("mpeg4", 8, width=128, height=96, bit_rate=2_000_000)
-        for index in range(36):
+        for index in range(44):
             frame = av.VideoFrame.from_ndarray(eye.shoot(0, pose_at(index / 8)).colour, "rgb24")
             file.mux(stream.encode(frame))
         file.mux(stream.encode())

@@ -82,7 +82,8 @@ def _wander(rng: np.random.Generator, experts: list[Expert]) -> Iterator[Sight]:
     driver, last, t = experts[0], None, 0.0
     roomy = driver.clearance.values > driver.footprint.turning_radius_m + 0.1
     places = cell_centres(driver.clearance, roomy)
-    pose = (*rng.choice(places).tolist(), rng.uniform(-math.pi, math.pi))
+    x, y = rng.choice(places).tolist()
+    pose: Pose = (x, y, rng.uniform(-math.pi, math.pi))
     reached = path_lengths(driver.clearance, driver.radius_m, pose[:2]).values < UNREACHED
     goals, velocity = cell_centres(driver.clearance, reached & roomy), (0.0, 0.0)
     for _ in range(_LEGS):

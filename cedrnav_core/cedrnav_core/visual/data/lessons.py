@@ -68,14 +68,16 @@ def prepare(clip: Clip, eyes: Eyes | None, device: str = "cpu") -> Lessons:
         images = [[np.asarray(each.colour) for each in batch] for batch in batches]
         colour = np.concatenate([frozen.colour_tokens(batch).numpy() for batch in images])
         depth = np.concatenate([frozen.depth_tokens(batch).numpy() for batch in batches])
-    frames, *fields = zip(*clip.examples, strict=True)
+    frames, bulks, goals_m, actions = zip(*clip.examples, strict=True)
     return Lessons(
         colour,
         depth,
         np.array(history),
         np.array([outline_of(relief.obstacles_m(AVERAGE)) for relief in seen], np.float16),
         np.array(frames),
-        *(np.array(field, np.float32) for field in fields),
+        np.array(bulks, np.float32),
+        np.array(goals_m, np.float32),
+        np.array(actions, np.float32),
         np.array([outline_of(seen[e.frame].obstacles_m(e.bulk)) for e in clip.examples], "f2"),
         (100 * np.array(pools_m)).round().clip(-100).astype(np.int8),
     )

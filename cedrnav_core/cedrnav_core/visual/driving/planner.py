@@ -16,7 +16,8 @@ from cedrnav_core.visual.space.outline import outline_of
 from cedrnav_core.visual.trajectory import PACE, YAW_BINS_RAD, integrate
 
 Pictures = tuple[Tensor, Tensor] | None
-RISK_THRESHOLD_M = 0.1
+RISK_THRESHOLD_M = 0.05
+_COMMITMENT = 1.5  # added to the logits of modes that keep turning the same way, or it dithers
 
 
 class Plan(NamedTuple):
@@ -35,11 +36,13 @@ class Planner:
         self._outlines_m, self._bulks = outline_of(obstacles_m)[None], np.array([bulk])
 
     @torch.inference_mode()
-    def plan(self, goal_m: Point, threshold_m: float = RISK_THRESHOLD_M) -> Plan:
+    def plan(self, goal_m: Point, threshold_m: float, turning: float = 0.0) -> Plan:
+        """`turning` is 1 or -1 while the robot turns on the spot, to the left or right."""
         recipe, network, _ = self._model
         context, goal = self._context(goal_m)
         scene = scene_inputs(recipe, self._outlines_m, self._bulks, np.zeros(1))
         logits, modes = network.actions(context, goal, _tensor(scene))
+        logits = logits + _COMMITMENT * (turning * modes[..., 0, 1] > 0.3)
         actions = modes[0, 0, logits.argmax()].numpy().clip(-1, 1) * (PACE.v_max, PACE.w_max)
         waypoints = integrate(actions)
         clearances_m, bins = self._risk(context, waypoints)

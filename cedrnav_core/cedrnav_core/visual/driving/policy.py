@@ -62,7 +62,9 @@ class VisualPolicy:
 
     def act(self, observation: Observation) -> Twist:
         planner = self.look(observation)
-        self.plan = planner.plan(observation.goal_m, self._settings.risk_threshold_m)
+        v, w = observation.velocity
+        turning = math.copysign(1, w) if abs(w) > 0.2 and abs(v) < 0.2 else 0.0
+        self.plan = planner.plan(observation.goal_m, self._settings.risk_threshold_m, turning)
         return self._follow(self.plan)
 
     def look(self, observation: Observation) -> Planner:
@@ -94,7 +96,7 @@ class VisualPolicy:
         is_rgb = (
             isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,)
         )
-        if not (is_rgb and 0 < np.size(image) <= 3 * _MAX_COLOUR_PIXELS):
+        if not (is_rgb and 0 < np.asarray(image).size <= 3 * _MAX_COLOUR_PIXELS):
             raise Untrusted(
                 f"{self._camera}: give its colour as an 8-bit array (rows, columns, 3) "
                 f"of up to {_MAX_COLOUR_PIXELS:,} pixels"

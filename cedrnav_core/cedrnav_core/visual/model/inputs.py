@@ -33,7 +33,7 @@ def scene_inputs(recipe: Recipe, outlines_m: Array, bulks: Array, headings_rad: 
 def risk_inputs(
     recipe: Recipe, outlines_m: Array, bulks: Array, waypoints: Array
 ) -> tuple[Array, Array]:
-    """The path and the scene, both as seen along the path, so that rotating it teaches nothing new."""
+    """The path and the scene, both as seen along the path: its rotation is then not to learn."""
     middle_m = waypoints[..., :2].mean(axis=1)
     heading = np.arctan2(middle_m[:, 1], middle_m[:, 0])
     x, y, yaw = varied(waypoints, 1.0, -heading[:, None]).transpose(2, 0, 1)

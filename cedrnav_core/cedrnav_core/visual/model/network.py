@@ -4,6 +4,7 @@ Tensors are (frames, examples of each, ...): examples of one frame share its 128
 and each adds a goal token and a geometry token of its own.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -47,7 +48,7 @@ class Network(nn.Module):
     def context(
         self, pictures: tuple[Tensor, Tensor] | None, goal: Tensor, bulk: Tensor
     ) -> Context:
-        """`pictures` are the tokens of the colour history and of the depth, each (F, 64, channels)."""
+        """`pictures` are the colour history's tokens and the depth's, each (F, 64, channels)."""
         own = self.norm(torch.stack([self.goal(goal), self.geometry(bulk)], dim=2))
         if pictures is None:
             return Context(own.new_zeros(len(own), 0, own.shape[-1]), own)
@@ -119,7 +120,7 @@ class CrossAttention(nn.Module):
 
 def _perceptron(*sizes: int) -> nn.Sequential:
     layers: list[nn.Module] = []
-    for inputs, outputs in zip(sizes, sizes[1:], strict=False):
-        layers += [nn.Linear(inputs, outputs), nn.SiLU()]
-        nn.init.normal_(layers[-2].weight, std=(1.5 / inputs) ** 0.5)
+    for inputs, outputs in pairwise(sizes):
+        layers += [linear := nn.Linear(inputs, outputs), nn.SiLU()]
+        nn.init.normal_(linear.weight, std=(1.5 / inputs) ** 0.5)
     return nn.Sequential(*layers[:-1])

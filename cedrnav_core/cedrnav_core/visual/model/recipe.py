@@ -27,11 +27,11 @@ class Recipe(BaseModel):
     outline: bool = True  # whether the heads also get the outline of what the body cannot pass
     geometry: bool = True  # without it, every body is taken for the average one
     augmented: bool = True  # without it, risk is learned from the demonstrated trajectories alone
-    margin_m: float = 0.1  # a correction counts as feasible with this clearance
-    rooms: int = 500
+    margin_m: float = 0.08  # a correction counts as feasible with this clearance
+    rooms: int = 300
     pictured_rooms: int = 50  # of those; the rest give outlines alone, at a tenth of the cost
-    pretraining_updates: int = 2000
-    updates: int = 6000
+    pretraining_updates: int = 1000
+    updates: int = 4000
     batch: int = 384
     rate: float = 2e-3
     seed: int = 0

@@ -18,7 +18,7 @@ from cedrnav_core.visual.body import Bulk, bulk_of
 
 SIDE_M = 8.0
 CLUTTER = {"sparse": (6, 3), "medium": (11, 5), "dense": (16, 7)}  # tall things, and furniture
-TIME_LIMIT_S = 60.0
+TIME_LIMIT_S = 90.0
 _KERBS_M = (0.07, 0.15)
 _LEG_M, _WALL_TOP_M = 0.03, 2.2
 _CLEAR_AT_START_M = 0.3

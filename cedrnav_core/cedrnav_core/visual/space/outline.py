@@ -31,7 +31,7 @@ def outline_of(obstacles_m: Array) -> Array:
 
 @kernel
 def outline_features(outlines_m: Array, bulks: Array, headings_rad: Array) -> Array:
-    """(B, FEATURES): by bearing from each heading, how near things are and how far the body gets."""
+    """(B, FEATURES): by bearing from a heading, how near things are and how far the body gets."""
     features = np.zeros((len(outlines_m), 3, BEARINGS), np.float32)
     bearings = (np.arange(BEARINGS) + 0.5) * math.tau / BEARINGS - math.pi
     cos, sin = np.cos(bearings).astype(np.float32), np.sin(bearings).astype(np.float32)
@@ -45,7 +45,8 @@ def outline_features(outlines_m: Array, bulks: Array, headings_rad: Array) -> Ar
             if abs(px) >= _NOTHING_M:
                 continue
             x, y = np.float32(c * px + s * py), np.float32(c * py - s * px)
-            gap_m = math.hypot(max(abs(x) - half_length_m, 0), max(abs(y) - half_width_m, 0))
+            beyond_x, beyond_y = float(abs(x) - half_length_m), float(abs(y) - half_width_m)
+            gap_m = math.hypot(max(beyond_x, 0.0), max(beyond_y, 0.0))
             i = int((math.atan2(y, x) / math.tau + 0.5) * BEARINGS) % BEARINGS
             features[row, 0, i] = max(features[row, 0, i], _nearness(gap_m))
             for j in range(BEARINGS):

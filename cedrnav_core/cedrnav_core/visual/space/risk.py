@@ -42,14 +42,14 @@ def inflated_grid(obstacles_m: Array, bulk: Bulk, travel_m: float) -> Grid:
 
 
 def feasible_bins(pool_m: Array, rotations: Array, margin_m: float) -> Array:
-    """Multi-hot labels (B, 19), for one candidate from each of the pools (B, ROTATIONS, ACTIONS)."""
+    """Multi-hot labels (B, 19), for one candidate of each pool (B, ROTATIONS, ACTIONS)."""
     corrected = rotations[:, None] + np.arange(len(YAW_BINS_RAD)) - len(YAW_BINS_RAD) // 2
     return np.take_along_axis(pool_m.min(axis=2), corrected, axis=1) >= margin_m
 
 
 @kernel
 def _gaps(grid: Grid, half_length_m: float, half_width_m: float, poses: Array) -> Array:
-    """The grid covers a disc. A box is such discs along its spine, and smaller ones in its corners."""
+    """The grid covers a disc. A box is such discs along its spine, and smaller ones at corners."""
     radius_m = min(half_length_m, half_width_m)
     steps = math.ceil(2 * abs(half_length_m - half_width_m) / radius_m)
     gaps_m = np.full(len(poses), math.inf)
