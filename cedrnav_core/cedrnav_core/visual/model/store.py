@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 import torch
 
 from cedrnav_core.support.compiled import Array
-from cedrnav_core.support.tensor_file import TensorFormat
+from cedrnav_core.visual.model.format import FORMAT
 from cedrnav_core.visual.model.network import Network
 from cedrnav_core.visual.model.recipe import Recipe
-
-FORMAT = TensorFormat("visual model", 1, "cedrnav visual run")
 
 
 class Model(NamedTuple):

@@ -14,10 +14,11 @@ from cedrnav_core.support.progress import progress
 from cedrnav_core.training.devices import fastest_type, find_device
 from cedrnav_core.visual.data.lessons import Lessons
 from cedrnav_core.visual.model.batches import draw, read_all
+from cedrnav_core.visual.model.format import FORMAT
 from cedrnav_core.visual.model.losses import WEIGHTS, losses
 from cedrnav_core.visual.model.network import Network
 from cedrnav_core.visual.model.recipe import Recipe
-from cedrnav_core.visual.model.store import FORMAT, Model
+from cedrnav_core.visual.model.store import Model
 
 SAVE_EVERY = 500
 _PICTURED_EVERY = 4
