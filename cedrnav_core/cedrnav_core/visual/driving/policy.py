@@ -24,6 +24,7 @@ from cedrnav_core.visual.space.risk import MAX_CLEARANCE_M
 from cedrnav_core.visual.trajectory import ACTION_S
 
 _MAX_COLOUR_PIXELS = 16_000_000
+_IMMINENT = 3  # waypoints. With contact that near and no feasible bin, it turns on the spot.
 
 
 @dataclass(frozen=True)
@@ -106,11 +107,12 @@ class VisualPolicy:
     def _follow(self, plan: Plan) -> Twist:
         v, w = plan.actions[0].tolist()
         if self._settings.correction and plan.at_risk:
-            yaw_rad = plan.yaw_rad
-            if yaw_rad is None:
-                v *= 0.4
+            if plan.yaw_rad is not None:
+                v, w = v * math.cos(2 * plan.yaw_rad), w + plan.yaw_rad / ACTION_S
+            elif v > 0.1 and plan.clearances_m[:_IMMINENT].min() < 0.02:
+                v, w = 0.0, math.copysign(max(abs(w), PACE.w_max / 2), w)
             else:
-                v, w = v * math.cos(2 * yaw_rad), w + yaw_rad / ACTION_S
+                v *= 0.6
         # Slowing both alike keeps to the path.
         limit = self._drive.v_max if v >= 0 else self._drive.v_reverse or math.inf
         slowing = max(1.0, abs(v) / limit, abs(w) / self._drive.w_max)
