@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import tyro
 
+from cedrnav_core.cli import visual
 from cedrnav_core.cli.calibrate import calibrate
 from cedrnav_core.cli.collect import collect
 from cedrnav_core.cli.evaluate import evaluate
@@ -21,6 +22,7 @@ from cedrnav_core.cli.show import show
 from cedrnav_core.cli.train import train
 from cedrnav_core.support.errors import InputError
 
+_DESCRIPTION = "From a robot YAML to a policy that drives it."
 _COMMANDS = {
     "train": train,
     "eval": evaluate,
@@ -31,6 +33,7 @@ _COMMANDS = {
     "calibrate": calibrate,
     "replay": replay,
     "reproduce": reproduce,
+    "visual": visual.visual,
 }
 
 
@@ -43,12 +46,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so no scratch file stays
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    is_visual = arguments[:1] == ["visual"]
     try:
         tyro.extras.subcommand_cli_from_dict(
-            _COMMANDS,  # type: ignore[arg-type]
-            prog="cedrnav",
-            description="From a robot YAML to a policy that drives it.",
-            args=arguments,
+            visual.COMMANDS if is_visual else _COMMANDS,  # type: ignore[arg-type]
+            prog="cedrnav visual" if is_visual else "cedrnav",
+            description=visual.visual.__doc__ if is_visual else _DESCRIPTION,
+            args=arguments[is_visual:],
             config=(tyro.conf.FlagCreatePairsOff,),
         )
     except InputError as error:
