@@ -10,7 +10,7 @@ from cedrnav_core.cli.main import main
 from cedrnav_core.visual.body import Bulk, robot_of
 from cedrnav_core.visual.driving import table
 from cedrnav_core.visual.driving.navigator import VisualNavigator
-from cedrnav_core.visual.driving.planner import smallest_feasible
+from cedrnav_core.visual.driving.planner import Planner, smallest_feasible
 from cedrnav_core.visual.driving.policy import Settings
 from cedrnav_core.visual.trajectory import YAW_BINS_RAD
 
@@ -40,18 +40,20 @@ def test_the_smallest_feasible_bin_is_chosen():
     assert smallest_feasible(logits) == YAW_BINS_RAD[11]
 
 
-def test_a_correction_is_applied_only_on_risk(model):
+def test_a_correction_is_applied_only_on_risk(model, monkeypatch):
     depth = camera().shoot(0, START)
 
-    def step(**settings):
+    def step(clearance_m, feasible, **settings):
+        logits = np.where(np.isin(np.arange(19), feasible), 1.0, -1.0)
+        monkeypatch.setattr(Planner, "_risk", lambda *_: (np.full(8, clearance_m), logits))
         navigator = VisualNavigator(ROBOT, model, False, False, settings=Settings(**settings))
-        return first_step(navigator, depth)[:2], navigator.visual.plan
+        return first_step(navigator, depth)[:2]
 
-    command, plan = step(correction=False)
-    least_m = float(plan.clearances_m.min())
-    assert 0.01 < least_m < 0.59
-    assert step(risk_threshold_m=least_m - 0.01)[0] == command
-    assert step(risk_threshold_m=least_m + 0.01)[1].at_risk
+    v, w = step(0.0, [7], correction=False)
+    assert v > 0.2 and step(0.3, [7]) == (v, w)
+    assert step(0.3, [7], risk_threshold_m=0.5)[1] < w < step(0.0, [11])[1]
+    assert 0 < step(0.04, [])[0] < v
+    assert step(0.0, [])[0] == 0 != step(0.0, [])[1]
 
 
 def test_pictures_and_body_both_reach_the_plan(model):

@@ -21,7 +21,7 @@ from cedrnav_core.visual.model.backbones import backbones
 from cedrnav_core.visual.model.store import Model
 from cedrnav_core.visual.space.relief import Relief, fuse, relief_of
 from cedrnav_core.visual.space.risk import MAX_CLEARANCE_M
-from cedrnav_core.visual.trajectory import ACTION_S
+from cedrnav_core.visual.trajectory import ACTION_S, PACE
 
 _MAX_COLOUR_PIXELS = 16_000_000
 _IMMINENT = 3  # waypoints. With contact that near and no feasible bin, it turns on the spot.
