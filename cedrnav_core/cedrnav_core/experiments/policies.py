@@ -51,13 +51,11 @@ def train_missing(orders: Iterable[Order], folder: Path, workers: Workers, devic
     missing = [order for order in distinct if not _is_filled(order, folder)]
     missing.sort(key=lambda order: (-order.recipe.updates, order.recipe.name, order.seed))
     gpu, groups = device != "cpu", list[list[Order]]()
-    size = (
-        TOGETHER_ON_A_GPU
-        if gpu
-        else min(1 + len(missing) // workers.size // 3, _TOGETHER_ON_A_CORE)
-    )
+    on_a_core = min(1 + len(missing) // workers.size // 3, _TOGETHER_ON_A_CORE)
     for _, same in groupby(missing, schedule):
         alike = list(same)
+        # One point encoder alone already overflows a CPU's cache.
+        size = TOGETHER_ON_A_GPU if gpu else 1 if alike[0].recipe.point_encoder else on_a_core
         groups += [alike[first : first + size] for first in range(0, len(alike), size)]
     jobs = (partial(_train, group, device) for group in groups)
     for index, policies in progress(workers.run(jobs, gpu=gpu), "policies", len(groups)):

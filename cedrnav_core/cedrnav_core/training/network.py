@@ -60,7 +60,8 @@ class MixtureNetworks:
         if self.point_layers:
             points = raw[..., : len(self._directions), None] * self._directions
             encoded = _forward(self.point_layers, points.flatten(1, 2)).unflatten(1, (batch, -1))
-            inputs = torch.cat([inputs, encoded.amax(dim=2)], dim=2)
+            most = encoded.max(dim=2).values  # its gradient is much faster than that of `amax`
+            inputs = torch.cat([inputs, most], dim=2)
         # With the batch last, the loss reduces over whole rows, which is much faster.
         return _forward(self.layers, inputs).mT.contiguous().float().view(networks, 3, -1, batch)
 
