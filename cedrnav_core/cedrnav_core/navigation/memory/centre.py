@@ -8,7 +8,15 @@ import math
 
 import numpy as np
 
-from cedrnav_core.geometry.planar import Pose, clamp, length, points_to_outer, relative
+from cedrnav_core.geometry.planar import (
+    Point,
+    Pose,
+    clamp,
+    length,
+    points_to_outer,
+    relative,
+    to_local,
+)
 from cedrnav_core.navigation.views import View
 from cedrnav_core.sensing.sweep import RAY_RAD, RAYS, Sweep, point_on_ray, ray_of
 from cedrnav_core.support.compiled import Array, inlined, kernel
@@ -23,22 +31,22 @@ _KEPT = 0.97
 
 class TurningCentre:
     def __init__(self) -> None:
-        self.ahead_m = 0.0  # of the stated drive centre; zero unless that is clearly wrong
+        # Ahead of the stated drive centre, and zero unless clear: what odometry hides, and shows.
+        self._hidden_m = self._shown_m = 0.0
         self._earlier: dict[str, View] = {}
         self._weight = self._sum_m = 0.0
-        self._yaw: float | None = None
+        self._levers = self._shown_sum_m = 0.0
 
-    def slip_m(self, view: View) -> tuple[float, float]:
-        """How far the body has moved since the last view without odometry showing it."""
-        self._learn(view)
-        before, yaw = self._yaw, view.pose[2]
-        self._yaw = yaw
-        if before is None or not self.ahead_m:
-            return 0.0, 0.0
-        dx, dy = math.cos(before) - math.cos(yaw), math.sin(before) - math.sin(yaw)
-        return self.ahead_m * dx, self.ahead_m * dy
+    @property
+    def ahead_m(self) -> float:
+        return self._hidden_m + self._shown_m
 
-    def _learn(self, view: View) -> None:
+    def slip_m(self, from_yaw: float, to_yaw: float) -> Point:
+        """How far the body moves in a turn without odometry showing it."""
+        dx, dy = math.cos(from_yaw) - math.cos(to_yaw), math.sin(from_yaw) - math.sin(to_yaw)
+        return self._hidden_m * dx, self._hidden_m * dy
+
+    def learn(self, view: View) -> None:
         before = self._earlier.setdefault(view.sensor, view)
         motion = relative(before.pose, view.pose)
         is_recent = view.taken_s - before.taken_s < _LONGEST_S
@@ -54,7 +62,13 @@ class TurningCentre:
         self._sum_m = _KEPT * self._sum_m + weight * aside_m
         weight = self._weight + _PRIOR_M**-2
         ahead_m = clamp(self._sum_m / weight, -_MOST_M, _MOST_M)
-        self.ahead_m = ahead_m if abs(ahead_m) > max(_LEAST_M, 3 / math.sqrt(weight)) else 0.0
+        self._hidden_m = ahead_m if abs(ahead_m) > max(_LEAST_M, 3 / math.sqrt(weight)) else 0.0
+        if length(*motion[:2]) < _MOST_M * abs(lever):  # on the move, a bend would look the same
+            shown_m = to_local((0.0, 0.0, motion[2] / 2), *motion[:2])[1]
+            self._levers = _KEPT * self._levers + lever**2
+            self._shown_sum_m = _KEPT * self._shown_sum_m + lever * shown_m
+            ahead_m = self._shown_sum_m / self._levers
+            self._shown_m = ahead_m if abs(ahead_m) > 1.5 * _LEAST_M else 0.0
 
 
 @kernel

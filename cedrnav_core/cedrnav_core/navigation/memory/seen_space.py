@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cedrnav_core.geometry.planar import Pose, length, relative
+from cedrnav_core.geometry.planar import Point, Pose, length, relative
 from cedrnav_core.navigation.views import View
 from cedrnav_core.sensing.sweep import RAYS, ray_of
 from cedrnav_core.support.compiled import Array, kernel
@@ -29,10 +29,17 @@ class SeenSpace:
     def __init__(self, view: View, radius_m: float) -> None:
         self._marks = _Marks(np.zeros((_SIDE, _SIDE)), max(radius_m / _CELLS_PER_RADIUS, 0.04), 0.0)
         self._pose, self._taken_s = view.pose, view.taken_s
+        self.slip_m: Point = (0.0, 0.0)  # how far the body is from where odometry has it
 
     def assume_clear(self, pose: Pose, radius_m: float) -> None:
         """The circle that the robot turns in, which any start needs."""
-        _mark(self._marks, pose, (0.0, 0.0), np.full(RAYS, radius_m + _START_SPARE_M), radius_m)
+        _mark(
+            self._marks,
+            self._true(pose),
+            (0.0, 0.0),
+            np.full(RAYS, radius_m + _START_SPARE_M),
+            radius_m,
+        )
 
     def update(self, view: View, radius_m: float) -> None:
         dx, dy, _ = relative(self._pose, view.pose)
@@ -44,12 +51,20 @@ class SeenSpace:
         )
         self._pose, self._taken_s = view.pose, view.taken_s
         _mark(
-            self._marks, view.pose, view.sweep.origin_m[:2], _bridged(view.sweep.reach_m), radius_m
+            self._marks,
+            self._true(view.pose),
+            view.sweep.origin_m[:2],
+            _bridged(view.sweep.reach_m),
+            radius_m,
         )
 
     def frontier(self, pose: Pose, reach_m: float) -> Array:
         """The unseen cells within reach that border on seen ones, in the odometry frame."""
-        return _frontier(self._marks, pose, reach_m)
+        points_m = _frontier(self._marks, self._true(pose), reach_m)
+        return points_m - self.slip_m if any(self.slip_m) else points_m
+
+    def _true(self, pose: Pose) -> Pose:
+        return pose[0] + self.slip_m[0], pose[1] + self.slip_m[1], pose[2]
 
 
 @kernel

@@ -28,6 +28,7 @@ class Surroundings:
         self._watches = watches
         self._seen: SeenSpace | None = None
         self._radius_m = 0.0
+        self._yaws: tuple[float, float] | None = None  # of the first view, and of the last
         self._borders_m = NO_POINTS
         self.obstacles_m = NO_POINTS  # all that is in view or remembered
 
@@ -81,17 +82,21 @@ class Surroundings:
     def _take_in(self, view: View, radius_m: float) -> None:
         holes = self._holes[view.sensor] = self._holes.get(view.sensor) or Holes()
         was_gappy, trusted = holes.is_gappy, holes.without_them(view)
+        self.centre.learn(view)
+        first_yaw, last_yaw = self._yaws or (view.pose[2], view.pose[2])
+        self._yaws = (first_yaw, view.pose[2])
+        dx_m, dy_m = self.centre.slip_m(last_yaw, view.pose[2])
         if self._watches:
             if holes.is_gappy and not was_gappy:
                 self._seen = None  # it took holes for open space
             if self._seen is None or radius_m > self._radius_m:  # or the body has grown
                 self._seen = self._seen or SeenSpace(view, radius_m)
                 self._seen.assume_clear(view.pose, radius_m)
+            self._seen.slip_m = self.centre.slip_m(*self._yaws)
             self._seen.update(trusted, radius_m)
         self._radius_m = radius_m
         is_static = self._tracker.update(trusted)
         if self._memory:
-            dx_m, dy_m = self.centre.slip_m(view)
             if dx_m or dy_m:
                 self._memory.shift(-dx_m, -dy_m)
             blind_m = view.sweep.blind_m + math.hypot(*view.sweep.origin_m[:2])

@@ -47,6 +47,7 @@ class Hazards(NamedTuple):
     obstacles_m: Array  # (N, 2)
     unseen_m: Array  # (N, 2)
     movers: Array  # (N, 4): x, y, vx, vy
+    is_off_centre: bool  # known to be; the mere doubt would slow every turn into unseen space
 
 
 class Timing(NamedTuple):
@@ -107,8 +108,12 @@ def _is_safe(
         and yields(drive, footprint, course, hazards.movers, command)
     ):
         return False
-    unseen = near_course(footprint, _ORIGIN, course, hazards.unseen_m, 0.0)
-    if not keeps_clear(footprint, course, unseen, 0.0, 0.0, 0.0):
+    unseen = near_course(
+        footprint, _ORIGIN, course, hazards.unseen_m, MOST_SLIP_M * hazards.is_off_centre
+    )
+    if not keeps_clear(footprint, course, unseen, 0.0, 0.0, 0.0) or (
+        hazards.is_off_centre and not survives_slip(footprint, course, unseen, timing.pose_now[2])
+    ):
         return False
     # The stated latency is the longest, so the command may also take effect at once.
     pose, velocity = timing.pose_now, timing.velocity_now
