@@ -9,6 +9,7 @@ from cedrnav_core.navigation.response.estimate import Response
 _RESOLUTION_S = 0.055
 _MOST_DOUBT_S = 0.3
 _LEAST_PACE = 0.4
+_NOTABLE_GAIN = 1.12
 
 
 class Allowance(NamedTuple):
@@ -16,6 +17,7 @@ class Allowance(NamedTuple):
     delay_s: float
     lag_s: float
     doubt_s: float  # the shield leaves room for a command to stay in force this much longer
+    overturn: float  # the share by which the base turns more than it is told to
     pace: float = 1.0  # the share of the speed limits that may be used
     cautions: tuple[str, ...] = ()
 
@@ -33,11 +35,14 @@ def allowance_for(stated: Drive, latency_s: float, measured: Response) -> Allowa
             cautions.append(f"its {name} is {value:.2g}, not the stated {getattr(stated, name):g}")
     doubt_s = answers_s + measured.doubt_s - delay_s - lag_s - _RESOLUTION_S
     doubt_s = min(max(doubt_s, 0.0), _MOST_DOUBT_S)
+    overturn = measured.turn_gain - 1 if measured.turn_gain > _NOTABLE_GAIN else 0.0
     if not cautions:
-        return Allowance(stated, latency_s, 0.0, doubt_s)
+        return Allowance(stated, latency_s, 0.0, doubt_s, overturn)
     drive = stated._replace(**weaker)
     pace = math.sqrt(_stopping_s(stated, latency_s) / _stopping_s(drive, delay_s + lag_s))
-    return Allowance(drive, delay_s, lag_s, doubt_s, max(pace, _LEAST_PACE), tuple(cautions))
+    return Allowance(
+        drive, delay_s, lag_s, doubt_s, overturn, max(pace, _LEAST_PACE), tuple(cautions)
+    )
 
 
 def _stopping_s(drive: Drive, latency_s: float) -> float:

@@ -12,6 +12,7 @@ from cedrnav_core.navigation.response.candidates import (
     TICK_S,
     Candidates,
     candidates,
+    gain_of,
     ramp_speed,
     run,
     score,
@@ -38,6 +39,7 @@ class Response(NamedTuple):
     decel: float
     angular_accel: float
     doubt_s: float  # how much later than `delay_s + lag_s` the base may yet turn out to answer
+    turn_gain: float  # the turning rate that it reaches, over that commanded
 
 
 class Estimator:
@@ -126,7 +128,9 @@ class Estimator:
         """Bring `response` up to date with all the evidence."""
         self._unweighed = 0
         bank, drive, count = self._bank, self._drive, len(self._bank.shares)
-        delay_s, lag_s, driving, turning, doubt_s = _likeliest(bank, self._latency_s, self.samples)
+        delay_s, lag_s, driving, turning, doubt_s, gain = _likeliest(
+            bank, self._latency_s, self.samples
+        )
         accel, decel, angular = bank.shares[[driving // count, driving % count, turning % count]]
         self._ramps = (driving, turning)
         self.response = Response(
@@ -136,6 +140,7 @@ class Estimator:
             float(decel * drive.decel),
             float(angular * drive.angular_accel),
             doubt_s,
+            round(gain, 2),
         )
 
 
@@ -150,8 +155,8 @@ def _arc_between(start: Pose, end: Pose) -> tuple[float, float]:
 @kernel
 def _likeliest(
     bank: Candidates, latency_s: float, samples: float
-) -> tuple[float, float, int, int, float]:
-    """Delay, lag, the ramps for driving and for turning, and the doubt."""
+) -> tuple[float, float, int, int, float, float]:
+    """Delay, lag, the ramps for driving and for turning, the doubt, and the turning gain."""
     errors, shares = squared_errors(bank), bank.shares
     count, (delays, lags, ramps) = len(shares), errors.shape
     least = math.inf
@@ -188,4 +193,12 @@ def _likeliest(
         for lag in range(lags):
             if costs[delay, lag] < best + _PLAUSIBLE:
                 latest_s = max(latest_s, bank.delays_s[delay] + bank.lags_s[lag])
-    return delay_s, lag_s, chosen[2], chosen[3], latest_s - delay_s - lag_s
+    sums = bank.products[:, chosen[0], chosen[1] * ramps + chosen[3]]
+    return (
+        delay_s,
+        lag_s,
+        chosen[2],
+        chosen[3],
+        latest_s - delay_s - lag_s,
+        gain_of(sums[0], sums[1]),
+    )

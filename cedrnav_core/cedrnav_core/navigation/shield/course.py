@@ -125,13 +125,18 @@ def keeps_clear(
 
 
 @kernel
-def survives_slip(footprint: Footprint, course: Array, points: Array, yaw_now: float) -> bool:
+def survives_slip(
+    footprint: Footprint, course: Array, points: Array, yaw_now: float, known_m_per_rad: float
+) -> bool:
     """Whether it touches nothing, even if the base turns about a point a little off its centre."""
     turned_rad, last = abs(yaw_now), (1.0, 0.0)
     for k in range(len(course)):
         x, y, cos, sin = course[k, 0], course[k, 1], course[k, 2], course[k, 3]
         turned_rad += abs(last[0] * sin - last[1] * cos)
-        slip_m, last = min(_CENTRE_DOUBT_M * turned_rad, MOST_SLIP_M), (cos, sin)
+        slip_m, last = (
+            min((_CENTRE_DOUBT_M + known_m_per_rad) * turned_rad, MOST_SLIP_M),
+            (cos, sin),
+        )
         for i in range(len(points) if slip_m > 1e-3 else 0):
             dx, dy = points[i, 0] - x, points[i, 1] - y
             if dx * dx + dy * dy < (footprint.turning_radius_m + slip_m) ** 2 and (

@@ -47,7 +47,7 @@ class Hazards(NamedTuple):
     obstacles_m: Array  # (N, 2)
     unseen_m: Array  # (N, 2)
     movers: Array  # (N, 4): x, y, vx, vy
-    is_off_centre: bool  # known to be; the mere doubt would slow every turn into unseen space
+    slip_m_per_rad: float  # how far the body is known to stray in turns
 
 
 class Timing(NamedTuple):
@@ -99,20 +99,20 @@ def _is_safe(
     command: Twist,
     margin_m: float,
 ) -> bool:
+    yaw_now, slip = timing.pose_now[2], hazards.slip_m_per_rad
     course = course_of(drive, footprint, _ORIGIN, timing.velocity, command, timing.hold_s)
     widest_m = max(margin_m + _MARGIN_PER_SPEED_S * course[:, 4].max(), MOST_SLIP_M)
     obstacles = near_course(footprint, _ORIGIN, course, hazards.obstacles_m, widest_m)
     if not (
         keeps_clear(footprint, course, obstacles, margin_m, _MARGIN_PER_SPEED_S, drive.v_deadband)
-        and survives_slip(footprint, course, obstacles, timing.pose_now[2])
+        and survives_slip(footprint, course, obstacles, yaw_now, slip)
         and yields(drive, footprint, course, hazards.movers, command)
     ):
         return False
-    unseen = near_course(
-        footprint, _ORIGIN, course, hazards.unseen_m, MOST_SLIP_M * hazards.is_off_centre
-    )
+    # Only a known slip counts here: the mere doubt would slow every turn into unseen space.
+    unseen = near_course(footprint, _ORIGIN, course, hazards.unseen_m, MOST_SLIP_M * (slip > 0))
     if not keeps_clear(footprint, course, unseen, 0.0, 0.0, 0.0) or (
-        hazards.is_off_centre and not survives_slip(footprint, course, unseen, timing.pose_now[2])
+        slip > 0 and not survives_slip(footprint, course, unseen, yaw_now, 0.0)
     ):
         return False
     # The stated latency is the longest, so the command may also take effect at once.
