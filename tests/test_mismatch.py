@@ -5,7 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import ORIGIN, Constant, Drive, box, navigator_for, ring_scan, robot, room, shipped
+from helpers import (
+    ORIGIN,
+    Constant,
+    Drive,
+    box,
+    navigator_for,
+    ring_scan,
+    robot,
+    room,
+    seeds,
+    shipped,
+)
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cedrnav_core import Navigator
 from cedrnav_core.evaluation.mismatch import CONDITIONS
@@ -13,7 +26,10 @@ from cedrnav_core.evaluation.run import run_suite
 from cedrnav_core.evaluation.suites import REAL_NOISE, open_suite
 from cedrnav_core.geometry.planar import points_to_local, points_to_outer
 from cedrnav_core.geometry.points import clearances
+from cedrnav_core.navigation.frozen_odometry import shows_motion
+from cedrnav_core.sensing.sensors import Sensors
 from cedrnav_core.sim.flaws import Flaws
+from cedrnav_core.sim.simulation import Simulation
 from cedrnav_core.sim.world import build_world, discs
 
 THERE_AND_BACK = [(3.0, 1.0), (-1.0, -2.0), (0.0, 0.0)]
@@ -120,6 +136,18 @@ def test_a_frozen_input_is_a_fault_within_half_a_second_and_until_it_thaws(held,
     drive.run(goal, 6, edit=freeze)
     assert all(c.status == "fault" and "frozen" in c.reason for c in drive.commands[7:])
     assert drive.run(goal, 30).status == "arrived"
+
+
+@given(seeds, st.floats(0.0, 0.9))
+def test_unrelated_sweeps_with_holes_never_break_the_search_for_motion(seed, missing_share):
+    rng, body = np.random.default_rng(seed), robot(sensors=[{"fov_deg": 105}])
+    flaws, sweeps = Flaws(missing_share=missing_share), []
+    for yaw in (0.0, rng.uniform(0.5, 1.5)):
+        world = room(discs(rng.uniform(1, 4, (3, 2)), 0.4), half_m=5.0)
+        scan = Simulation(world, body, (0.0, 0.0, yaw), rng, flaws=flaws).sense()["laser"]
+        sweeps.append(Sensors(body).sweep("laser", scan, body.footprint.shape()))
+    assert shows_motion(*sweeps, 1.0, 1.5) in (True, False)
+    assert not shows_motion(sweeps[0], sweeps[0], 1.0, 1.5)
 
 
 def test_new_stamps_on_a_frozen_scan_fool_nobody():

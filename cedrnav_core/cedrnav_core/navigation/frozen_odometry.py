@@ -61,7 +61,8 @@ def shows_motion(before: Sweep, after: Sweep, most_m: float, most_rad: float) ->
     gained = np.count_nonzero(moved > 0) - np.count_nonzero(unmoved > 0)
     explained_m = points_m[(unmoved < 0) & (moved > 0), :2]
     return bool(
-        gained >= max(0.4 * changed, _FEWEST_POINTS)
+        gained >= 0.4 * changed
+        and len(explained_m) >= _FEWEST_POINTS
         and (np.abs(arc) > _LEAST_ARC).any()
         and np.ptp(explained_m, axis=0).sum() > _LEAST_SPREAD_M
     )
