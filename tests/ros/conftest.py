@@ -1,5 +1,10 @@
+import os
+
 import pytest
 from stack import FIRST_START_S, Bench, Stack
+
+# /clock and /diagnostics are in no namespace, so tests that run side by side need a domain each.
+os.environ["ROS_DOMAIN_ID"] = os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")
 
 
 @pytest.fixture

@@ -154,6 +154,7 @@ def test_pause_keeps_the_goal_and_e_stop_and_bumper_end_it(stack, on_blocks):
     assert stack.statuses[-1].state == "paused"
     assert stack.call(Trigger, "cedrnav/release").success
     stack.until("idle")
+    stack.wait(lambda: "stopped-by-bumper.incident" in stack.log())
 
 
 def test_teleoperation_takes_over_but_an_idle_joystick_does_not(stack, on_blocks):
