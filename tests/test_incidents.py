@@ -189,7 +189,9 @@ def test_driving_goes_on_when_nothing_can_be_saved():
 def test_a_version_1_file_still_replays(replay):
     result = replay(STORED, "--report", "r.html")
     assert (result["kind"], result["robot"], result["steps"]) == ("fault", "go2", 8)
-    assert result["statuses"] == {"driving": 7, "fault": 1} and result["largest_difference"] < 0.5
+    assert result["statuses"] == {"driving": 7, "fault": 1}
+    on_the_robot = [each["recorded"] or each for each in result["decisions"]]
+    assert [each["v"] for each in on_the_robot] == pytest.approx([0.3, *[0.6] * 4, 0.3, 0, 0])
     assert 0 < max(v for v, _ in twists(result)) <= 0.6 + 1e-9  # its speed limit
 
 
