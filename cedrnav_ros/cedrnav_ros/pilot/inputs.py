@@ -12,6 +12,7 @@ from cedrnav_core.support.errors import InputError, suggest
 from cedrnav_ros.pilot.feeds import Feed
 from cedrnav_ros.pilot.frames import Frames
 from cedrnav_ros.pilot.settings import Settings
+from cedrnav_ros.pilot.visual import ColourFeed, is_visual
 
 _CLOCK_JUMP_S = 1.0
 
@@ -32,6 +33,7 @@ class Inputs:
             name: Feed(node, sensor, mounts, "" if index else settings.head_pose_topic, on_reading)
             for index, (name, sensor) in enumerate(sensors.items())
         }
+        self._colour = ColourFeed(node, settings, robot) if is_visual(settings) else None
         self._clock_s, self._ticked_s, self._searched_s = self.now_s(), time.monotonic(), 0.0
 
     def now_s(self) -> float:
@@ -51,6 +53,8 @@ class Inputs:
         if abs(t - stamp) > self._timeout_s:
             raise Untrusted(f"{self.frames.topic}: {_lateness(t - stamp)}")
         scan = {name: feed.reading for name, feed in self.feeds.items()}
+        if self._colour:
+            self._colour.add_to(scan, t)
         return {"t": t, "scan": scan, "pose": pose, "velocity": velocity, "pose_stamp": stamp}
 
     def with_topics(self, reason: str) -> str:

@@ -16,6 +16,7 @@ from cedrnav_msgs.srv import SetFootprint
 from cedrnav_ros.pilot.black_box import BlackBox
 from cedrnav_ros.pilot.derivation import Derivation
 from cedrnav_ros.pilot.settings import Settings
+from cedrnav_ros.pilot.visual import is_visual, visual_navigator
 
 _NO_TORCH = "torch is not installed, so none can be trained here"
 
@@ -28,7 +29,17 @@ class Loads:
             on_change,
         )
         self._derivation: Derivation | None = None
-        self.warning = ""
+        self.warning, self._is_visual = "", is_visual(settings)
+        if self._is_visual:  # incident files cannot hold its state
+            unrecorded = settings.model_copy(update={"record_incidents": False})
+            self.black_box = BlackBox(node, unrecorded, visual_navigator(settings))
+            self.navigator = self.black_box.navigator
+        else:
+            self._load(node, settings)
+        node.create_subscription(Polygon, "footprint", self._set_footprint, 10)
+        node.create_service(SetFootprint, "~/set_footprint", self._serve)
+
+    def _load(self, node: Node, settings: Settings) -> None:
         robot, first = _robot_and_policy(settings)
         self._policies = [
             MixturePolicy.load(name.strip()) for name in settings.loads.split(",") if name.strip()
@@ -48,8 +59,6 @@ class Loads:
                 f"{robot.name} has no policy, and {_NO_TORCH}; "
                 "run `cedrnav train` elsewhere, and pass policy:=FILE"
             )
-        node.create_subscription(Polygon, "footprint", self._set_footprint, 10)
-        node.create_service(SetFootprint, "~/set_footprint", self._serve)
 
     @property
     def policy(self) -> MixturePolicy | None:
@@ -74,6 +83,8 @@ class Loads:
         self._derivation = None
 
     def _choose(self) -> None:
+        if self._is_visual:  # one model serves every body
+            return
         self.cancel()
         robot, self.warning = self.navigator.robot, ""
         if fitting := [policy for policy in self._policies if not differences(policy.robot, robot)]:

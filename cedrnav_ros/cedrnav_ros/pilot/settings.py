@@ -14,6 +14,8 @@ class Settings(Parameters):
     """Policies for other footprints, separated by commas, to swap in without training."""
     trainer_python: str = ""
     """The Python that trains new policies, which needs torch. By default, this one."""
+    colour_topic: str = "color/image_raw"
+    """For a visual model: a colour Image, or a CompressedImage if it ends in /compressed."""
     odom_topic: str = "odom"
     """The nav_msgs/Odometry topic."""
     odometry_sensor: str = ""
