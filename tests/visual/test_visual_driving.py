@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from cedrnav_core.visual.driving import table
 from cedrnav_core.visual.driving.navigator import VisualNavigator
 from cedrnav_core.visual.driving.planner import Planner, smallest_feasible
 from cedrnav_core.visual.driving.policy import Settings
+from cedrnav_core.visual.stages import build
 from cedrnav_core.visual.trajectory import YAW_BINS_RAD
 
 ROBOT, GOAL = robot_of(Bulk(0.5, 0.4, 0.58, 0.02), SENSOR), (5.0, 4.0)
@@ -87,3 +89,23 @@ def test_the_table_drives_no_task_twice(run_folder, monkeypatch):
     first = table.Table(run_folder).part("sparse, shield and memory", 1)
     monkeypatch.setattr(table, "_drive", lambda *_: pytest.fail("it drove again"))
     assert table.Table(run_folder).part("sparse, shield and memory", 1) == first
+
+
+def test_the_table_trains_and_measures_its_ablations(recipe, run_folder, tmp_path):
+    shutil.copytree(run_folder / "lessons", tmp_path / "lessons")
+    build(tmp_path, recipe.model_copy(update={"pretraining_updates": 2, "updates": 2}))
+    measured = table.Table(tmp_path)
+    parts = {name: measured.part(name, 1) for name in ("validation loss", "risk recall")}
+    assert parts["validation loss"]["geometry"] != parts["validation loss"]["no geometry"]
+    assert len(table.as_text(parts).splitlines()) == 2 + 2 * 5
+    navigator, plans = (
+        VisualNavigator.open(tmp_path / "no_geometry.safetensors", ROBOT, False, False),
+        [],
+    )
+    for radius in (0.2, 0.45):
+        navigator.set_footprint({"radius": radius})
+        first_step(navigator, camera().shoot(0, START))
+        plans.append(navigator.visual.plan.clearances_m)
+    assert np.allclose(*plans, atol=1e-3)
+    with pytest.raises(InputError, match="other settings"):
+        build(tmp_path, recipe)
