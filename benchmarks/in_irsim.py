@@ -98,8 +98,8 @@ def in_both(navigator: Navigator, task: Task) -> list[tuple[str, float]]:
     return [(ours.outcome, ours.time_s), drive_in_irsim(navigator, task)]
 
 
-def main(tasks: int = 20, seed: int = 0) -> None:
-    """Takes about five minutes on one core.
+def main(tasks: int = 10, seed: int = 0) -> None:
+    """Takes about two minutes on one core.
 
     Args:
         tasks: For each of five robots, in each of `clutter` and `traps`.

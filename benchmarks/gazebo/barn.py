@@ -58,6 +58,7 @@ def drive(barn: Path, policy: str, bare: bool, number: int) -> Run:
             outcome = "success"
         elif time_s >= task.time_limit_s:
             outcome = "timeout"
+    jackal.close()
     best_s = task.optimal_time_s
     score = best_s / np.clip(time_s, 2 * best_s, 8 * best_s) if outcome == "success" else 0.0
     return Run(outcome, time_s, score, gap_m, math.dist(jackal.pose[:2], jackal.odometry[:2]))
@@ -71,7 +72,7 @@ def main(
     bare: bool = False,
     jobs: int = 1,
 ) -> None:
-    """Drive the Jackal once through each world. Takes about seven minutes on one core.
+    """Drive the Jackal once through each world. Takes about five minutes on one core.
 
     Args:
         barn: A checkout of the-barn-challenge.

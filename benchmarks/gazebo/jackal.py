@@ -1,4 +1,4 @@
-"""A Jackal in gz-sim, stepped in lockstep, so that the speed of the machine changes nothing."""
+"""A Jackal in gz-sim, stepped in lockstep, so that a busy machine adds no delay."""
 
 import math
 import queue
@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import gz.math  # noqa: F401  The types that gz.sim returns.
+import gz.math
 import jinja2
 import numpy as np
 from gz.msgs.contacts_pb2 import Contacts
@@ -20,7 +20,8 @@ from cedrnav_core.geometry.motion import CONTROL_PERIOD_S
 from cedrnav_core.geometry.planar import Pose, Twist
 from cedrnav_core.sim.tasks import Task
 
-PHYSICS_STEP_S = 0.001
+PHYSICS_STEP_S = 0.002
+_STEPS_PER_ODOMETRY = 5
 _WHEEL_RADIUS_M = 0.098
 _WHEELS = ("front_left", "rear_left", "front_right", "rear_right")
 _PATIENCE_S = 120
@@ -42,6 +43,7 @@ class Jackal:
         self._node.subscribe(Contacts, "/contacts", self._on_contacts)
         self._commands = self._node.advertise("/cmd_vel", TwistMessage)
         self._node.subscribe(TwistMessage, "/cmd_vel", self._delivered.put)
+        gz.math.Rand.seed(1)  # of the range noise
         template = jinja2.Template((Path(__file__).parent / "world.sdf").read_text())
         with tempfile.NamedTemporaryFile("w", suffix=".sdf") as file:
             template.stream(
@@ -79,6 +81,11 @@ class Jackal:
             message.range_max,
         )
 
+    def close(self) -> None:
+        """Or a last scan may arrive while Python shuts down."""
+        for topic in self._node.subscribed_topics():
+            self._node.unsubscribe(topic)
+
     def _on_contacts(self, message: Contacts) -> None:
         self.touched |= any(
             "jackal" in c.collision1.name + c.collision2.name for c in message.contact
@@ -95,11 +102,15 @@ class Jackal:
 
     def _after_physics(self, info: Any, entities: Any) -> None:
         self.t = info.sim_time.total_seconds()
-        if info.iterations % 10:
+        if info.iterations % _STEPS_PER_ODOMETRY:
             return
         pose = self._chassis.world_pose(entities)
         self.pose = (pose.x(), pose.y(), pose.yaw())
         v = _WHEEL_RADIUS_M * sum(axle.velocity(entities)[0] for axle in self._axles) / 4
         self.velocity = (v, self._chassis.world_angular_velocity(entities).z())
-        (x, y, _), yaw, travel_m = self.odometry, pose.yaw(), v * 10 * PHYSICS_STEP_S
+        (x, y, _), yaw, travel_m = (
+            self.odometry,
+            pose.yaw(),
+            v * _STEPS_PER_ODOMETRY * PHYSICS_STEP_S,
+        )
         self.odometry = (x + travel_m * math.cos(yaw), y + travel_m * math.sin(yaw), yaw)
