@@ -103,6 +103,6 @@ class NeuPan:
 
 
 class SlowNeuPan(NeuPan):
-    """Does better with large bodies that could go 2 m/s."""
+    """Does better with robots that could go 2 m/s."""
 
     speed_share = 0.4
