@@ -35,6 +35,7 @@ _PER_RETURN_BEYOND = 0.5
 _PER_SECOND_OF_MISSES = 0.5
 _HOLES_MATTER_WITHIN_M = 6.0  # as far as movers are tracked; beyond, they leave trails
 _WALKED_OFF_WITHIN_M = 0.7
+_EDGE_M = 0.08
 _X, _Y, _Z, _SEEN_S, _STANDING, _GONE, _MISSED_S, _COLUMNS = range(8)
 # _STANDING counts how often a point was seen again in the same place.
 _MOVING, _UNCONFIRMED, _CONFIRMED, _CERTAIN = -1.0, 0.0, 1.0, 10.0
@@ -134,7 +135,7 @@ def _merge(
                 is_hole = not sweep.answered[ray] and standing >= confirmed
                 if answered or (is_hole and _may_have_walked_off(old[i], movers)):
                     gone += _PER_RETURN_BEYOND
-                elif is_hole and range_m < _HOLES_MATTER_WITHIN_M:
+                elif is_hole and _is_lasting_hole(sweep, ray, range_m, old[i, _Z]):
                     missed_s = now_s
                 else:
                     gone += _PER_SECOND_OF_MISSES * span_s
@@ -190,6 +191,15 @@ def _add_fresh(
         added[count] = i
         count += _claim(taken, rows, count) < 0 or not is_drop
     return added[:count]
+
+
+@kernel
+def _is_lasting_hole(sweep: Sweep, ray: int, range_m: float, z: float) -> bool:
+    """Not so beside an edge that does return: drift leaves ghosts there, which narrow doorways."""
+    return (
+        range_m < _HOLES_MATTER_WITHIN_M
+        and look_at(sweep, ray, range_m, z, _EDGE_M)[0] > _SAME_SURFACE_M + 0.005 * range_m
+    )
 
 
 @kernel
