@@ -92,6 +92,9 @@ def _flatten(
         )
         # Range noise lifts a point of the floor by more, the steeper the ray.
         least_m = _FLOOR_NOISE_M * min(-slopes[i], 1.0) if origin_m[2] > 0 else -math.inf
+        lowest_m = max(heights_m[0], least_m) + doubt * range_m
+        # The doubt must not close a low robot's band, or what stands in it would pass for open.
+        highest_m = max(heights_m[1], lowest_m + (heights_m[1] - heights_m[0]) / 2)
         farthest_m[ray] = max(farthest_m[ray], min(range_m, range_max_m))
         if (
             z < -max(heights_m[0], _LEAST_DROP_M) - doubt * range_m
@@ -101,10 +104,7 @@ def _flatten(
             # From where this ray should have met the floor to where it ended, there is none.
             drops_m[ray, 0] = min(drops_m[ray, 0], range_m * origin_m[2] / (origin_m[2] - z))
             drops_m[ray, 1] = max(drops_m[ray, 1], range_m)
-        elif (
-            max(heights_m[0], least_m) + doubt * range_m < z <= heights_m[1] + doubt * range_m
-            and range_m < range_max_m
-        ):
+        elif lowest_m < z <= highest_m and range_m < range_max_m:
             ranges_m[i] = range_m
         nearest_m[ray] = min(nearest_m[ray], ranges_m[i])
 
