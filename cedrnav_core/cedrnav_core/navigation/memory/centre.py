@@ -63,9 +63,7 @@ class TurningCentre:
         weight = self._weight + _PRIOR_M**-2
         ahead_m = clamp(self._sum_m / weight, -_MOST_M, _MOST_M)
         self._hidden_m = ahead_m if abs(ahead_m) > max(_LEAST_M, 3 / math.sqrt(weight)) else 0.0
-        if math.hypot(*motion[:2]) < _MOST_M * abs(
-            lever
-        ):  # on the move, a bend would look the same
+        if math.hypot(*motion[:2]) < _MOST_M * abs(lever):  # on the move, a bend looks the same
             shown_m = to_local((0.0, 0.0, motion[2] / 2), *motion[:2])[1]
             self._levers = _KEPT * self._levers + lever**2
             self._shown_sum_m = _KEPT * self._shown_sum_m + lever * shown_m
