@@ -11,6 +11,14 @@ from pathlib import Path
 UPDATES, BATCH, PAIRS, COMPONENTS, SIGMA = 150_000, 512, 1_500_000, 5, 0.15
 WIDTHS = (98, 256, 256, 3 * COMPONENTS)
 FLEET = ("jackal", "k1", "go2", "turtlebot2", "turtlebot2_c1")
+# A child's peak memory starts at its parent's, so a small process stands between.
+MEASURE = """
+import resource, subprocess, sys, time
+
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def papers_updates_s() -> float:
@@ -63,14 +71,9 @@ def papers_updates_s() -> float:
 def timed(folder: str, *arguments: str) -> tuple[float, float]:
     """Seconds and peak megabytes of one command, with every cache in `folder`."""
     environment = os.environ | {"XDG_CACHE_HOME": folder, "NUMBA_CACHE_DIR": folder}
-    command, start = [Path(sys.executable).with_name("cedrnav"), *arguments], time.perf_counter()
-    process = subprocess.Popen(
-        command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    command = [sys.executable, "-c", MEASURE, Path(sys.executable).with_name("cedrnav"), *arguments]
+    seconds, kilobytes = subprocess.check_output(command, cwd=folder, env=environment).split()
+    return float(seconds), int(kilobytes) / 1024
 
 
 def main() -> None:
