@@ -13,7 +13,7 @@ from cedrnav_core.incidents.account import Account
 from cedrnav_core.navigation.navigator import Navigator
 from cedrnav_core.recordings.bags import read_sources
 from cedrnav_core.recordings.opening import OpenBag, open_bag
-from cedrnav_core.recordings.recording import Choices, Recording
+from cedrnav_core.recordings.recording import COMMAND_LASTS_S, Choices, Recording
 from cedrnav_core.recordings.sources import Sources, find_sources
 from cedrnav_core.recordings.transforms import Links
 from cedrnav_core.sensing.readings import Reading, Untrusted
@@ -21,7 +21,6 @@ from cedrnav_core.support.progress import progress
 
 _OTHER_CLOCK_S = 2.0
 _LONGEST_SILENCE_S = 5.0
-_COMMAND_LASTS_S = 0.5
 _GOALS_APART_M = 2.0
 
 
@@ -90,7 +89,7 @@ class _Track:
         if (row := np.searchsorted(commands[:, 0], logged_s, "right") - 1) < 0:
             return None
         sent_s, v, w = commands[row].tolist()
-        if logged_s - sent_s > _COMMAND_LASTS_S or not math.isfinite(v + w):
+        if logged_s - sent_s > COMMAND_LASTS_S or not math.isfinite(v + w):
             return None
         return min(max(v, -drive.v_max), drive.v_max), min(max(w, -drive.w_max), drive.w_max)
 

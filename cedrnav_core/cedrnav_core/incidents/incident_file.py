@@ -16,6 +16,7 @@ from cedrnav_core.incidents.codec import Decoder, Encoder
 from cedrnav_core.incidents.log import Call, Stretch
 from cedrnav_core.incidents.stand_ins import can_be_stored
 from cedrnav_core.policy.mixture import MixturePolicy
+from cedrnav_core.support.digest import code_digest
 from cedrnav_core.support.errors import InputError
 from cedrnav_core.support.files import written_whole
 
@@ -23,19 +24,9 @@ VERSION = 1
 MAX_BYTES = 2_000_000_000
 _FORMAT = "cedrnav incident"
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RuntimeError, ImportError)
-
-
-def _digest_of_driving_code() -> str:
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for layer in ("geometry", "embodiment", "sensing", "policy", "navigation"):
-        for file in sorted((package / layer).rglob("*.py")):
-            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:16]
-
-
-CODE = (
-    _digest_of_driving_code()
-)  # now, since an upgrade may replace the files under a running robot
+_DRIVING_LAYERS = ("geometry", "embodiment", "sensing", "policy", "navigation")
+# Taken now, since an upgrade may replace the files under a running robot.
+CODE = format(code_digest(*(f"{layer}/**/*.py" for layer in _DRIVING_LAYERS)), "016x")
 
 
 class Incident(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cedrnav_core.geometry.footprint import gap_to_point, polygon
+from cedrnav_core.geometry.footprint import Footprint, gap_to_point, polygon
 from cedrnav_core.geometry.planar import (
     Point,
     Pose,
@@ -42,7 +42,7 @@ Zones = Sequence[ArrayLike] | KeepOutMask | None
 class KeepOut:
     def __init__(self) -> None:
         self._mask: KeepOutMask | None = None
-        self._polygons: list[Array] = []
+        self._polygons: list[Footprint] = []
         self._origin: Pose = (0.0, 0.0, 0.0)
         self._edges_m, self._points_m = np.empty((0, 4)), NO_POINTS
         self._sampled_at: Point = (math.inf, math.inf)
@@ -58,7 +58,8 @@ class KeepOut:
             polygons = _checked_polygons([] if zones is None else zones)
             edges = [np.hstack([corners, np.roll(corners, 1, axis=0)]) for corners in polygons]
             self._use(np.concatenate([np.empty((0, 4)), *edges]))
-            self._mask, self._polygons, self._origin = None, polygons, (0.0, 0.0, 0.0)
+            self._mask, self._origin = None, (0.0, 0.0, 0.0)
+            self._polygons = [polygon(corners) for corners in polygons]
 
     def borders_m(self, pose: Pose) -> Array:
         """Points on the borders round the robot, in the odometry frame."""
@@ -71,7 +72,7 @@ class KeepOut:
 
     def holds(self, x: float, y: float) -> bool:
         if self._mask is None:
-            return any(gap_to_point(polygon(corners), x, y) < 0 for corners in self._polygons)
+            return any(gap_to_point(zone, x, y) < 0 for zone in self._polygons)
         column, row = (math.floor(at / self._mask.cell_m) for at in to_local(self._origin, x, y))
         rows, columns = self._mask.cells.shape
         return 0 <= row < rows and 0 <= column < columns and bool(self._mask.cells[row, column])

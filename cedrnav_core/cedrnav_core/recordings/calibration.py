@@ -7,13 +7,12 @@ import numpy as np
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.geometry.motion import Drive
 from cedrnav_core.navigation.response.estimate import Estimator
-from cedrnav_core.recordings.recording import Recording
+from cedrnav_core.recordings.recording import COMMAND_LASTS_S, Recording
 from cedrnav_core.support.errors import InputError
 
 # Stands in when no robot is named. A recording has no use for the footprint.
 UNKNOWN_ROBOT = {"footprint": {"radius": 0.3}, "limits": {"v_max": 10, "w_max": 15}, "latency": 0.3}
 _SHARES = 1.2 ** np.arange(14, -13, -1)  # a recording may also show a base to be better than stated
-_COMMAND_LASTS_S = 0.5  # after that, some bases stop and others carry on
 _FEWEST_SAMPLES = 15
 _TRUSTED_MISS = 0.2
 
@@ -56,7 +55,7 @@ def _play(recording: Recording, estimator: Estimator) -> None:
     command, sent_s = (0.0, 0.0), -np.inf
     for logged_s, *values in rows:
         now_s = logged_s - rows[0][0]
-        if now_s - sent_s > _COMMAND_LASTS_S and any(command):
+        if now_s - sent_s > COMMAND_LASTS_S and any(command):
             estimator.restart(now_s, command)
         if len(values) == 2:
             command, sent_s = (values[0], values[1]), now_s

@@ -7,6 +7,8 @@ import numpy as np
 from cedrnav_core.recordings.scan_log import ScanLog
 from cedrnav_core.support.compiled import Array
 
+COMMAND_LASTS_S = 0.5  # after that, some bases stop and others carry on
+
 
 @dataclass
 class Recording:

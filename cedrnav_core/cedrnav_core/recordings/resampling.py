@@ -9,14 +9,13 @@ from cedrnav_core.demos.store import NO_RETURN_MM
 from cedrnav_core.geometry.motion import CONTROL_PERIOD_S, Drive
 from cedrnav_core.geometry.planar import Pose, length, relative
 from cedrnav_core.geometry.polar import BEARINGS_RAD, BINS, bin_of
-from cedrnav_core.recordings.recording import Recording
+from cedrnav_core.recordings.recording import COMMAND_LASTS_S, Recording
 from cedrnav_core.recordings.scan_log import ScanLog
 from cedrnav_core.support.compiled import Array, floats, kernel
 
 _CLOCK_RESET_S = 2.0
 _LONGEST_GAP_S = 1.0
 _OLDEST_SCAN_S = 0.6
-_COMMAND_LASTS_S = 0.5
 _COS, _SIN = np.cos(BEARINGS_RAD), np.sin(BEARINGS_RAD)
 
 
@@ -75,7 +74,7 @@ def resample(recording: Recording, drive: Drive) -> Ticks:
         clock.of_logged(recording.commands[:, 0]),
         recording.commands[:, 1:],
         ticks_s + 0.02,
-        _COMMAND_LASTS_S,
+        COMMAND_LASTS_S,
     )
     goals = _latest(
         clock.of_logged(recording.goals[:, 0]), recording.goals[:, 1:], ticks_s, math.inf
