@@ -131,8 +131,11 @@ def test_people_about_never_raise_the_speed_that_a_short_view_allows():
     body = robot(sensors=[{"range_max": 0.6, "fov_deg": 100}])
     navigator = Navigator(body, Constant(1.0))
     navigator.step(0.0, ring_scan(), (0, 0, 0), (0, 0), (5, 0))
+    shield = Shield(body, margin_m=0.03)
     alone, among_people = (
-        Shield(body)._within_sight((1.0, 0.0), navigator.state, body.footprint.shape(), people)
+        Shield(body, 0.03)._within_sight(
+            (1.0, 0.0), navigator.state, body.footprint.shape(), people
+        )
         for people in (False, True)
     )
     assert among_people[0] <= alone[0] < 0.5

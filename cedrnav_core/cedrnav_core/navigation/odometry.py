@@ -44,7 +44,7 @@ class State(NamedTuple):
 class Odometry:
     def __init__(self, drive: Drive, latency_s: float, mount: Mount | None) -> None:
         self._drive, self._latency_s, self._mount = drive, latency_s, mount
-        self._t: float | None = None
+        self.t = math.inf  # the caller's clock
         self._now_s = self._sent_s = 0.0
         self._newest = (0.0, (0.0, 0.0, 0.0))
         self._poses: deque[tuple[float, Pose]] = deque()
@@ -53,12 +53,11 @@ class Odometry:
         self.estimator = Estimator(drive, latency_s)
         self.allowance = allowance_for(drive, latency_s, self.estimator.response)
 
-    def tick(self, given_t: float) -> float:
+    def tick(self, given_t: float) -> None:
         """Advance the clock. When the caller's runs back, ours goes on by one usual step."""
         (t,) = _numbers([given_t], (1,), math.inf, "t: give a finite time in seconds")
-        self._now_s += CONTROL_PERIOD_S if self._t is None or t < self._t else min(t - self._t, 1e6)
-        self._t = t
-        return t
+        self._now_s += CONTROL_PERIOD_S if t < self.t else min(t - self.t, 1e6)
+        self.t = t
 
     def update(
         self,

@@ -34,13 +34,13 @@ class Views:
         self._repeats = {name: Repeats(name) for name in sensors.by_name}
 
     def update(
-        self, t: float, now_s: float, readings: Readings, odometry: Odometry, footprint: Footprint
+        self, now_s: float, readings: Readings, odometry: Odometry, footprint: Footprint
     ) -> list[View]:
         """Take in readings and return those not met before. Every sensor must have a recent one."""
         fresh, stamps = [], {}
         for name, reading in self._sensors.named(readings).items():
             stamps[name] = stamp = getattr(reading, "stamp", None)
-            age_s = age_of(name, t, stamp)
+            age_s = age_of(name, odometry.t, stamp)
             if stamp is None or stamp != self._stamps.get(name) or name not in self.latest:
                 before = self.latest.pop(name, None)  # if this one is bad, that is no stand-in
                 view = self._view(name, reading, now_s, age_s, odometry, footprint)

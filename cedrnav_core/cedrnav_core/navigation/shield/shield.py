@@ -17,6 +17,7 @@ from cedrnav_core.navigation.shield.guard import Hazards, Timing, guard, reach_o
 from cedrnav_core.support.compiled import Array
 
 MARGIN_M = 0.03
+CAMERA_MARGIN_M = 0.06  # what passes the side is only remembered, and drift and pixels blur it
 TIGHT_MARGIN_M = 0.017  # in planned manoeuvres, which are slow
 _CLOSE_CALLS_KEPT_S = 1.0
 _BLIND_SWING_M_PER_S = 0.4
@@ -24,7 +25,8 @@ _BLIND_STOP_M = 0.25
 
 
 class Shield:
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot, margin_m: float) -> None:
+        self._margin_m = margin_m
         self._view_deg = sum(sensor.fov_deg for sensor in robot.sensors)
         self._range_m = max(
             sensor.range_max - math.hypot(sensor.x, sensor.y) for sensor in robot.sensors
@@ -42,7 +44,7 @@ class Shield:
     ) -> Twist:
         wish = self._within_sight(wish, state, footprint, surroundings.expects_people(state.now_s))
         hold_s = max(state.step_s, CONTROL_PERIOD_S) + state.allowance.doubt_s
-        margin_m = TIGHT_MARGIN_M if tight else MARGIN_M
+        margin_m = TIGHT_MARGIN_M if tight else self._margin_m
         return self._guard(wish, state, footprint, surroundings, movers, hold_s, margin_m)
 
     def still_permits(

@@ -2,38 +2,18 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from cedrnav_core.embodiment.robot import Robot, load_robot
 from cedrnav_core.embodiment.sensor import Mount
-from cedrnav_core.geometry.motion import effective
-from cedrnav_core.geometry.planar import Twist
-from cedrnav_core.navigation.command import Source
-from cedrnav_core.navigation.goal import Goal
-from cedrnav_core.navigation.guidance.guide import Advice
 from cedrnav_core.navigation.navigator import Navigator
-from cedrnav_core.navigation.odometry import State
-from cedrnav_core.navigation.shield.shield import MARGIN_M, Shield
 from cedrnav_core.policy.protocol import Observation, Sight
 from cedrnav_core.sensing.readings import Depth
-from cedrnav_core.support.compiled import Array
 from cedrnav_core.support.errors import InputError
 from cedrnav_core.visual.body import camera_of
-from cedrnav_core.visual.driving.glance import AHEAD_M, Glance
 from cedrnav_core.visual.driving.policy import Settings, VisualPolicy
 from cedrnav_core.visual.model.store import Model
-
-_EXTRA_MARGIN_M = 0.03
-
-
-class _CameraShield(Shield):
-    """What passes the body's side is only remembered, and drift and pixels blur it."""
-
-    def _guard(self, *inputs: Any) -> Twist:
-        *others, margin_m = inputs
-        return super()._guard(*others, margin_m + _EXTRA_MARGIN_M * (margin_m >= MARGIN_M))  # type: ignore[call-arg]
 
 
 class VisualNavigator(Navigator):
@@ -54,7 +34,7 @@ class VisualNavigator(Navigator):
             raise InputError("this model has no outline, so it needs its pictures; leave them on")
         self.visual = VisualPolicy(model, robot, settings, memory and model.recipe.geometry)
         self._load_everything(robot)
-        super().__init__(robot, self.visual, shield, memory, odometry_mount)
+        super().__init__(robot, self.visual, shield, memory, odometry_mount, camera_of(robot)[1])
 
     @classmethod
     def open(
@@ -71,23 +51,17 @@ class VisualNavigator(Navigator):
         model = Model.load(Path(path).expanduser())
         return cls(robot, model, shield, memory, odometry_mount, settings)
 
+    def reset(self) -> None:
+        super().reset()
+        self.visual.forget()
+
     def forget(self) -> None:
         super().forget()
         self.visual.forget()
-        self._shield, self._glance = _CameraShield(self.robot), Glance(camera_of(self.robot)[1])
 
     def set_footprint(self, footprint: object) -> None:
         super().set_footprint(footprint)
         self.visual.fit(self.robot)
-
-    def _wish(
-        self, state: State, goal: Goal, advice: Advice, obstacles_m: Array
-    ) -> tuple[Twist, Source]:
-        wish, source = super()._wish(state, goal, advice, obstacles_m)
-        radius_m = self._footprint.turning_radius_m
-        unseen_m = self._surroundings.unseen_m(state.pose, radius_m + AHEAD_M)
-        turn = self._glance.instead_of(wish, state, radius_m, unseen_m, obstacles_m)
-        return (wish, source) if turn is None else (effective(state.drive, turn), Source.MANOEUVRE)
 
     def _load_everything(self, robot: Robot) -> None:
         """So that nothing downloads or compiles once the robot is driving."""
