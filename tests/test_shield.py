@@ -133,9 +133,7 @@ def test_people_about_never_raise_the_speed_that_a_short_view_allows():
     navigator.step(0.0, ring_scan(), (0, 0, 0), (0, 0), (5, 0))
     shield = Shield(body, margin_m=0.03)
     alone, among_people = (
-        Shield(body, 0.03)._within_sight(
-            (1.0, 0.0), navigator.state, body.footprint.shape(), people
-        )
+        shield._within_sight((1.0, 0.0), navigator.state, body.footprint.shape(), people)
         for people in (False, True)
     )
     assert among_people[0] <= alone[0] < 0.5
