@@ -58,7 +58,8 @@ def test_a_worse_base_is_measured_slowed_and_reported(flaws, word, twist):
     assert drive.run(THERE_AND_BACK, 90, edit=edit).status == "arrived"
     response = drive.navigator.response
     answers_s = 0.1 + flaws.extra_delay_s + flaws.lag_s
-    assert response.delay_s + response.lag_s == pytest.approx(answers_s, abs=0.09)
+    error_s = response.delay_s + response.lag_s - answers_s
+    assert -0.09 - response.doubt_s < error_s < 0.09  # weak motors can hide a lag
     assert response.decel == pytest.approx(1.5 * flaws.accel_share, abs=0.35)
     later = [command for command in drive.commands[15:] if command.status == "driving"]
     assert all(word in command.reason for command in later)
@@ -95,6 +96,15 @@ def test_a_load_taken_on_and_put_down_is_noticed_both_times():
         for goal in THERE_AND_BACK * 2:
             drive.run(goal, 40)
         assert drive.navigator.response.accel == 1.5 * share
+
+
+def test_commands_outrun_a_low_estimate_so_that_it_can_rise_but_keep_the_stated_limit():
+    drive = Drive(navigator_for(robot()), flaws=Flaws(accel_share=0.36))
+    drive.run(THERE_AND_BACK, 90)
+    drive.commands.clear()
+    drive.run((0.0, 3.0), 30)
+    quickest = np.abs(np.diff([0.0, *(command.w for command in drive.commands)])).max() / 0.2
+    assert 1.5 * drive.navigator.response.angular_accel < quickest <= 3.0
 
 
 @pytest.mark.parametrize("gain", [0.75, 1.4])

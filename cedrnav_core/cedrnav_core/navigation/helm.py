@@ -71,7 +71,7 @@ class Helm:
         if not self._shields:
             return Command(*wish, Status.DRIVING, advice.reason, source)
 
-        smooth = ramp(state.drive, state.last_command, wish, state.step_s)
+        smooth = ramp(state.allowance.ramp, state.last_command, wish, state.step_s)
         safe = self._shield.permit(
             wish, state, self.footprint, surroundings, movers, source == Source.MANOEUVRE
         )
@@ -130,4 +130,4 @@ class Helm:
 
 def _can_stop_smoothly(state: State) -> bool:
     within_s = max(state.step_s, CONTROL_PERIOD_S)
-    return ramp(state.drive, state.last_command, (0.0, 0.0), within_s) == (0.0, 0.0)
+    return ramp(state.allowance.ramp, state.last_command, (0.0, 0.0), within_s) == (0.0, 0.0)

@@ -113,7 +113,7 @@ class Odometry:
         return later
 
     def _after_pending_commands(self, pose: Pose, velocity: Twist) -> tuple[Pose, Twist]:
-        drive, delay_s, lag_s = self.allowance[:3]
+        drive, _, delay_s, lag_s = self.allowance[:4]
         from_s = self._now_s - delay_s
         if lag_s:  # a point this far ahead of a lagging base follows commands as if without lag
             pose = along_arc(pose, velocity[0] * lag_s, velocity[1] * lag_s)

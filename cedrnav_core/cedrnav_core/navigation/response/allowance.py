@@ -10,10 +10,13 @@ _RESOLUTION_S = 0.055
 _MOST_DOUBT_S = 0.3
 _LEAST_PACE = 0.4
 _NOTABLE_GAIN = 1.12
+# Commands that change no faster than a low estimate could never show that it is too low.
+_PROBING = 2.0
 
 
 class Allowance(NamedTuple):
     drive: Drive
+    ramp: Drive  # how fast commands may change
     delay_s: float
     lag_s: float
     doubt_s: float  # the shield leaves room for a command to stay in force this much longer
@@ -37,11 +40,14 @@ def allowance_for(stated: Drive, latency_s: float, measured: Response) -> Allowa
     doubt_s = min(max(doubt_s, 0.0), _MOST_DOUBT_S)
     overturn = measured.turn_gain - 1 if measured.turn_gain > _NOTABLE_GAIN else 0.0
     if not cautions:
-        return Allowance(stated, latency_s, 0.0, doubt_s, overturn)
+        return Allowance(stated, stated, latency_s, 0.0, doubt_s, overturn)
     drive = stated._replace(**weaker)
+    ramp = stated._replace(
+        **{name: min(_PROBING * value, getattr(stated, name)) for name, value in weaker.items()}
+    )
     pace = math.sqrt(_stopping_s(stated, latency_s) / _stopping_s(drive, delay_s + lag_s))
     return Allowance(
-        drive, delay_s, lag_s, doubt_s, overturn, max(pace, _LEAST_PACE), tuple(cautions)
+        drive, ramp, delay_s, lag_s, doubt_s, overturn, max(pace, _LEAST_PACE), tuple(cautions)
     )
 
 

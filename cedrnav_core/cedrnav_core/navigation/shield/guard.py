@@ -55,6 +55,7 @@ class Timing(NamedTuple):
     velocity: Twist  # when the command takes effect
     pose_now: Pose
     velocity_now: Twist
+    ramp: Drive  # how fast commands may change
     since_last_s: float
     hold_s: float  # how long the command may stay in force
 
@@ -83,7 +84,7 @@ def guard(
     aims = _aims(drive, footprint, wish)
     tried = [(math.nan, math.nan)]
     for aim in aims:
-        command = ramp(drive, timing.last_command, effective(drive, aim), timing.since_last_s)
+        command = ramp(timing.ramp, timing.last_command, effective(drive, aim), timing.since_last_s)
         if command not in tried and _is_safe(drive, footprint, timing, hazards, command, margin_m):
             return command
         tried.append(command)

@@ -74,6 +74,7 @@ class Shield:
             state.velocity_ahead,
             relative(pose, state.pose),
             state.velocity,
+            state.allowance.ramp,
             state.step_s,
             hold_s,
         )
