@@ -14,6 +14,7 @@ from cedrnav_core.navigation.goal import Mission, Path
 from cedrnav_core.navigation.guidance.manoeuvre import Manoeuvre
 from cedrnav_core.navigation.keep_out import points_on
 from cedrnav_core.navigation.memory.centre import sideways_error
+from cedrnav_core.navigation.memory.slip import without_slip
 from cedrnav_core.policy.protocol import StandStill
 from cedrnav_core.sensing.laser import laser_sweep
 from cedrnav_core.sensing.readings import Depth, Reading, Scan
@@ -49,6 +50,7 @@ def rehearse(navigator: "Navigator", steps: int) -> None:
         navigator.step(0.25 * (steps + step), None, (0.01 * step, 0.0, 0.0), (0.0, 0.0))
     sweep = laser_sweep(Scan(ranges_m, -math.pi, math.tau / 360), Mount(), (0.0, 1.0))
     shows_motion(sweep, deskewed(sweep, np.zeros(RAYS), origin), 1.0, 1.0)
+    without_slip(sweep, sweep, (0.1, 0.0, 0.0))
     sideways_error(sweep, sweep.points_m, origin)
     points_on(np.ones((1, 4)), origin[:2])
     gap_to_point(footprint, 0.0, 0.0)

@@ -1,5 +1,6 @@
 """Numba kernels, compiled once and cached on disk."""
 
+import gc
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -7,13 +8,17 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import NDArray
+
+from cedrnav_core.support.kernel_cache import open_cache
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Ranges use inf and NaN, so the flags that assume them away stay off.
 _FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH, "no_cfunc_wrapper": True}
 _digest_by_module: dict[str, int] = {}
 
 
@@ -21,8 +26,9 @@ def kernel(function: Function, **extra: Any) -> Function:
     """Compile a function. It releases the GIL, so threads run it on all cores."""
     # Numba's cache misses edits to a callee in another file, and would run the old code.
     function.__qualname__ += f"_{_source_digest(function):08x}"
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH}
-    return cast(Function, numba.njit(**options, **extra)(function))
+    compiled = numba.njit(**_OPTIONS, **extra)(function)
+    compiled._cache = open_cache(function)
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
@@ -46,3 +52,20 @@ def _source_digest(function: Callable[..., Any]) -> int:
         source = Path(function.__code__.co_filename).read_bytes()
         _digest_by_module[function.__module__] = zlib.crc32(source + repr(imported).encode())
     return _digest_by_module[function.__module__]
+
+
+class _FewCollections(event.Listener):
+    """Compiling makes millions of objects, and collecting at the usual rate adds a sixth."""
+
+    def __init__(self) -> None:
+        self._callers_thresholds: list[tuple[int, int, int]] = []
+
+    def on_start(self, _: event.Event) -> None:
+        self._callers_thresholds.append(gc.get_threshold())
+        gc.set_threshold(100_000)
+
+    def on_end(self, _: event.Event) -> None:
+        gc.set_threshold(*self._callers_thresholds.pop())
+
+
+event.register("numba:compile", _FewCollections())

@@ -55,7 +55,9 @@ def search(
         points_m[thinned(points_m, 0.05)], low, high, hull.resolution_m, bulk.radius_m + 0.3
     )
     slowness = slowness_of(coarse, bulk, 0.45 * bulk.half_width_m)
-    slowness.values[:] = slowness.values**0.75
+    for i in range(slowness.values.shape[0]):
+        for j in range(slowness.values.shape[1]):
+            slowness.values[i, j] **= 0.75
     to_go = travel_times(slowness, target.place, UNREACHED, NOWHERE)
     border = int(bulk.radius_m / hull.resolution_m)
     columns, rows = to_go.values.shape
