@@ -13,6 +13,7 @@ from cedrnav_core.support.compiled import Array, kernel
 
 # A block is a row: x, y, yaw, half length, half width, bottom, top. A pit has its top below 0.
 NO_BLOCKS = np.empty((0, 7))
+_RAYS_AT_ONCE = 512  # few enough to stay in the processor's cache
 
 
 def with_blocks(world: World, blocks: Array, chosen: Array) -> World:
@@ -39,17 +40,26 @@ def at_height(blocks: Array, z_m: float) -> Array:
 
 @kernel
 def cast_in_space(
-    walls_m: Array, columns: Fan, blocks: Array, pose: Pose, z_m: float, directions: Array
+    walls_m: Array,
+    columns: Fan,
+    blocks: Array,
+    pose: Pose,
+    z_m: float,
+    rotation: Array,
+    directions: Array,
 ) -> Array:
-    """How many times each direction, (3, N) in the level frame of `pose`, fits before a hit.
+    """How many times each direction, (3, N), fits before a hit.
 
-    `walls_m` holds the range to the full-height walls along each of `columns`.
+    `rotation` turns them into the level frame of `pose`. `walls_m` holds the range to the
+    full-height walls along each of `columns`.
     """
     spans_m = _spans(columns, blocks, pose)
-    result = np.empty(directions.shape[1])
+    result, rays = np.empty(directions.shape[1]), np.empty((3, _RAYS_AT_ONCE))
     for i in range(len(result)):
-        flat = math.sqrt(directions[0, i] ** 2 + directions[1, i] ** 2) + 1e-9
-        slope, bearing = directions[2, i] / flat, bearing_of(directions[0, i], directions[1, i])
+        ray = i % _RAYS_AT_ONCE
+        if ray == 0:
+            _aim(rays, rotation, directions, i)
+        flat, slope, bearing = rays[0, ray], rays[1, ray], rays[2, ray]
         column = min(int((bearing + math.pi) / columns.step_rad), len(walls_m) - 1)
         hit_m, floor_m = walls_m[column], -z_m / slope if slope < 0 else math.inf
         for k in range(len(blocks)):
@@ -71,6 +81,18 @@ def cast_in_space(
                 hit_m = min(hit_m, enter_m)
         result[i] = min(hit_m, floor_m) / flat
     return result
+
+
+@kernel
+def _aim(rays: Array, rotation: Array, directions: Array, first: int) -> None:
+    """The next directions' level lengths, slopes and bearings. On its own, this is vectorised."""
+    (a, b, c), (d, e, f), (g, h, k) = rotation[0], rotation[1], rotation[2]
+    xs, ys, zs = directions[0, first:], directions[1, first:], directions[2, first:]
+    for i in range(min(_RAYS_AT_ONCE, len(xs))):
+        x, y = a * xs[i] + b * ys[i] + c * zs[i], d * xs[i] + e * ys[i] + f * zs[i]
+        flat = math.sqrt(x**2 + y**2) + 1e-9
+        rays[0, i], rays[1, i] = flat, (g * xs[i] + h * ys[i] + k * zs[i]) / flat
+        rays[2, i] = bearing_of(x, y)
 
 
 @kernel

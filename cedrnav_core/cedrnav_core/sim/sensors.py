@@ -13,7 +13,7 @@ from cedrnav_core.sim.blocks import at_height, cast_in_space, with_blocks
 from cedrnav_core.sim.flaws import NO_FLAWS, Flaws
 from cedrnav_core.sim.raycast import Fan, cast, fan
 from cedrnav_core.sim.world import World
-from cedrnav_core.support.compiled import Array
+from cedrnav_core.support.compiled import Array, floats
 
 CLOUD_POINTS = 20_000
 _COLUMNS = fan(math.tau, 2880, offset_rad=math.pi / 2880)
@@ -60,7 +60,7 @@ class SimulatedSensor:
             return scan if self._flaws is NO_FLAWS else self._flaws.spoilt(scan, self._rng)
         if self._type == "cloud":
             first = self._rng.integers(3 * CLOUD_POINTS)
-            directions = _lidar_directions(sensor)[:, first : first + CLOUD_POINTS]
+            directions = floats(_lidar_directions(sensor)[:, first : first + CLOUD_POINTS])
             ranges_m = self._cast_in_space(t, pose, directions, movers)
             return Cloud((directions * ranges_m).T.astype(np.float32))
         directions, rows, focal = _pixel_directions(sensor)
@@ -109,8 +109,8 @@ class SimulatedSensor:
         x, y, z = (sway.rotation() @ sensor.mount[:3]).tolist()
         placed = compose(pose, (x, y, 0.0))
         walls_m = self._cast(placed, _COLUMNS, movers)
-        turned = (sway.rotation() @ sensor.mount.rotation()) @ directions
-        ranges_m = cast_in_space(walls_m, _COLUMNS, self._blocks, placed, z, turned)
+        rotation = sway.rotation() @ sensor.mount.rotation()
+        ranges_m = cast_in_space(walls_m, _COLUMNS, self._blocks, placed, z, rotation, directions)
         ranges_m[ranges_m > min(sensor.range_max, 65.0)] = 0
         return self._measured(ranges_m)
 
