@@ -160,6 +160,7 @@ def test_show_puts_a_left_overhang_on_the_left():
         ("train jackal -o nowhere/p", "does not exist"),
         ("train jackal -o .", "is a folder"),
         ("train jackal --demos gone", "no such demonstrations file"),
+        ("train jackal --demos-weight 0.5", "add --demos"),
         ("train jackal --updates 0", "--updates"),
         ("train jackal --scales -1", "--scales"),
         ("train jackal --seed -1", "--seed"),
@@ -186,6 +187,7 @@ def test_show_puts_a_left_overhang_on_the_left():
         ("reproduce table1 --seeds 0", "--seeds"),
         ("reproduce table1 --episodes 0", "--episodes"),
         ("reproduce table1 --updates 0", "--updates"),
+        ("reproduce table1 --device tpu", "--device"),
         ("collect -o d --episodes 0", "--episodes"),
         ("eval jackal --world cluter", "did you mean 'clutter'"),
         ("eval jackal --world .", "BARN checkout"),
@@ -198,6 +200,18 @@ def test_bad_arguments_exit_2_with_one_line_and_write_nothing(
 ):
     assert message in refusal(capsys, *arguments.split())
     assert os.listdir() == []
+
+
+def test_output_to_a_full_disk_is_one_error():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            [CEDRNAV, "collect", "--episodes", "1", "-o", "d"],
+            stdout=full,
+            stderr=subprocess.PIPE,
+            text=True,
+            check=False,
+        )
+    assert done.returncode == 2 and done.stderr.endswith("send the output elsewhere\n")
 
 
 def test_an_input_is_never_overwritten(capsys):

@@ -88,6 +88,12 @@ def test_training_learns_and_the_saved_policy_computes_the_same(
     np.testing.assert_allclose(in_numpy, network(features)[0].detach().numpy(), atol=2e-3)
 
 
+def test_a_handful_of_pairs_gives_finite_weights(few_demonstrations):
+    recipe = replace(DEFAULT, updates=2, max_pairs=10)
+    networks = fit([dataset_for(few_demonstrations, recipe)], [0], recipe, "cpu")
+    assert all(parameter.isfinite().all() for parameter in networks.parameters)
+
+
 def test_the_seed_decides_the_policy(few_demonstrations):
     def weights(seed):
         recipe = replace(DEFAULT, updates=20, seed=seed)

@@ -31,18 +31,4 @@ def calibrate(
     choices = Choices(odom_topic=odom_topic, command_topic=command_topic, goal_topic="none")
     reader = stated or Robot.model_validate(UNKNOWN_ROBOT)
     recording = read_bag(bag, reader, choices, {}, with_scans=False)
-    printing.show(calibrate(recording, stated), json, _as_yaml)
-
-
-def _as_yaml(result: printing.Result) -> str:
-    lines = [
-        f"# From {result['samples']:,} changes of speed. Keep your other limits as they are.",
-        *(f"# Warning: {' '.join(text.split())}" for text in result["warnings"]),
-        f"latency: {result['latency']:g}"
-        f"  # a delay of {result['delay_s']:g} s and a lag of {result['lag_s']:g} s",
-        "limits:",
-    ]
-    for name, value in result["limits"].items():
-        note = "  # as assumed: the recording shows nothing else" * (name in result["unchanged"])
-        lines.append(f"  {name}: {value:g}{note}")
-    return "\n".join(lines)
+    printing.show(calibrate(recording, stated), json, printing.calibration)

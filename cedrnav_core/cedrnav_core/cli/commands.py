@@ -1,5 +1,6 @@
 """What the subcommands share. Each has its own file, whose signature and docstring are its help."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,7 +17,7 @@ RayAddress = Annotated[str | None, tyro.conf.arg(metavar="ADDRESS")]
 
 def check_output(output: Path, *inputs: Any) -> None:
     check_writable(output)
-    if any(given and Path(given).resolve() == output.resolve() for given in inputs):
+    if any(given and os.path.realpath(given) == os.path.realpath(output) for given in inputs):
         raise InputError(f"{output}: is also an input, and would be lost; choose another name")
 
 

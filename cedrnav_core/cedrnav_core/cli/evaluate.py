@@ -64,6 +64,8 @@ def evaluate(
     if count > MAX_RUNS:
         raise InputError(f"eval: {count:,} combinations; split them into sweeps of {MAX_RUNS:,}")
     if report is not None:
+        from cedrnav_core.evaluation.report import write_report
+
         if count > 1:
             raise InputError(f"--report: shows one run, but these are {count}; run that one alone")
         check_output(report, *policies, *robot, *world)
@@ -83,8 +85,6 @@ def evaluate(
         for index, results in run_suites(runs, workers):
             summaries[index] |= summarise(results, runs[index].navigator.robot)
     if report is not None:
-        from cedrnav_core.evaluation.report import write_report
-
         write_report(report, navigator.robot, suite, results, summaries[0])
         summaries[0]["report"] = str(report)
     if count == 1:

@@ -1,16 +1,29 @@
 """Results as people read them, or as one JSON object."""
 
 import json
+import os
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from cedrnav_core.support.errors import InputError
 from cedrnav_core.support.tables import table
 
 Result = dict[str, Any]
 
 
 def show(result: Result, as_json: bool, as_text: Callable[[Result], str]) -> None:
-    print(json.dumps(result) if as_json else as_text(result))
+    say(json.dumps(result) if as_json else as_text(result))
+
+
+def say(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or leaving fails too
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise InputError(f"cannot print: {error.strerror}; send the output elsewhere") from error
 
 
 def show_each(results: Sequence[Result], as_json: bool, as_text: Callable[[Result], str]) -> None:
@@ -62,6 +75,21 @@ def imported(result: Result) -> str:
     lines.append("Enough to train on alone" if result["enough_to_train"] else too_few)
     lines += [f"Warning: {text}" for text in result["warnings"]]
     return "\n".join(lines + [f"Wrote {path}" for path in result.get("written", [])])
+
+
+def calibration(result: Result) -> str:
+    """YAML to paste."""
+    lines = [
+        f"# From {result['samples']:,} changes of speed. Keep your other limits as they are.",
+        *(f"# Warning: {' '.join(text.split())}" for text in result["warnings"]),
+        f"latency: {result['latency']:g}"
+        f"  # a delay of {result['delay_s']:g} s and a lag of {result['lag_s']:g} s",
+        "limits:",
+    ]
+    for name, value in result["limits"].items():
+        note = "  # as assumed: the recording shows nothing else" * (name in result["unchanged"])
+        lines.append(f"  {name}: {value:g}{note}")
+    return "\n".join(lines)
 
 
 def dropped(result: Result) -> str:

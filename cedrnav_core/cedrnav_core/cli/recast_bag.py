@@ -1,6 +1,5 @@
 """`cedrnav recast-bag`, which is also `ros2 run cedrnav_ros recast_bag`."""
 
-import tempfile
 from pathlib import Path
 
 from cedrnav_core.cli import printing
@@ -41,11 +40,13 @@ def recast_bag(
         force: Overwrite the output and the report.
         json: Print one JSON object.
     """
-    from cedrnav_core.demos.recast import RecastRules, is_enough, recast
-    from cedrnav_core.demos.store import Demonstrations, write_demonstrations
+    from cedrnav_core.demos.recast import is_enough
+    from cedrnav_core.demos.retarget import retarget
+    from cedrnav_core.demos.store import write_demonstrations
     from cedrnav_core.embodiment.robot import load_robot
     from cedrnav_core.recordings.importing import import_drives, summarise
     from cedrnav_core.recordings.recording import Choices
+    from cedrnav_core.recordings.report import write_report
 
     if not bags or (output is None and not dry_run):
         raise InputError("give one bag or more, and -o FILE or --dry-run")
@@ -59,10 +60,8 @@ def recast_bag(
     drives = import_drives(
         bags, robot, Choices(scan_topic, odom_topic, command_topic, goal_topic, yaml_mount)
     )
-    result, episodes = (
-        summarise(drives),
-        [episode for drive in drives for episode in drive.episodes()],
-    )
+    result = summarise(drives)
+    episodes = [episode for drive in drives for episode in drive.episodes()]
     if not episodes:
         raise InputError(
             f"{bags[0]}: no episode was kept ({printing.dropped(result)}); "
@@ -71,27 +70,15 @@ def recast_bag(
 
     result["enough_to_train"] = is_enough(result["episodes"], result["pairs"])
     if target_robot:
-        with tempfile.TemporaryDirectory() as folder:
-            write_demonstrations(Path(folder) / "source", robot, episodes)
-            recasting = recast(
-                Demonstrations.open(Path(folder) / "source"),
-                target_robot,
-                RecastRules(mirror=False),
-            )
-            robot, episodes = target_robot, list(recasting.episodes())
-        admitted = {
-            key: recasting.summary()[key] for key in ("target", "admitted_episodes", "scales")
-        }
-        result |= admitted | {"enough_to_train": is_enough(len(episodes), recasting.pair_count)}
+        episodes, admitted = retarget(episodes, robot, target_robot)
+        robot, result = target_robot, result | admitted
         if not episodes:
             raise InputError(
                 f"{bags[0]}: no episode fits {robot.name} at any scale; record with more clearance"
             )
-    if report:
-        from cedrnav_core.recordings.report import write_report
-
-        write_report(report, printing.imported(result).splitlines(), drives)
     if output:
         write_demonstrations(output, robot, episodes)
+    if report:
+        write_report(report, printing.imported(result).splitlines(), drives)
     result["written"] = [str(path) for path in (output, report) if path]
     printing.show(result, json, printing.imported)

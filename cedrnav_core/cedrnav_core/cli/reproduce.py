@@ -7,6 +7,7 @@ from cedrnav_core.cli import printing
 from cedrnav_core.cli.commands import Output, RayAddress, make_folder
 from cedrnav_core.support.errors import InputError
 from cedrnav_core.support.files import check_writable, written_whole
+from cedrnav_core.support.limits import check_count
 
 Experiment = Literal["table1", "table2", "table3", "table5", "table6", "time"]
 MAX_SEEDS = 100
@@ -47,18 +48,20 @@ def reproduce(
     from cedrnav_core.sim.barn import find_worlds
     from cedrnav_core.support.workers import Cores, open_workers
     from cedrnav_core.training.recipe import choose_recipe
+    from cedrnav_core.training.train import check_device
 
     # All that can be refused is refused now, and not after an hour of training.
     if not experiments:
         raise InputError("reproduce: name an experiment, as in `cedrnav reproduce table1`")
-    if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
-        raise InputError(f"--seeds: is {seeds}; give a number from 1 to {MAX_SEEDS}")
+    check_count("--seeds", seeds, MAX_SEEDS)
     choose_recipe("paper", updates=updates)
     open_suite("clutter", load_robot("source"), episodes)
     if "table2" in experiments:
         if barn is None:
             raise InputError("table2: needs --barn, with a checkout of the-barn-challenge")
         find_worlds(barn := barn.expanduser().resolve())
+    if ray is None:
+        check_device(device)
 
     functions = {
         "table1": simulated.table1,

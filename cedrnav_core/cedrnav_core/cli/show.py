@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from cedrnav_core.cli import printing
 from cedrnav_core.cli.commands import OptionalOutput
 
 
@@ -18,4 +19,4 @@ def show(robot: str, /, output: OptionalOutput = None) -> None:
     from cedrnav_core.evaluation.portrait import draw_robot
 
     draw_robot(loaded, path)
-    print(f"Drew {loaded.name} in {path}")
+    printing.say(f"Drew {loaded.name} in {path}")

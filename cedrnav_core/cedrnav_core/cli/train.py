@@ -52,7 +52,7 @@ def train(
         point_encoder: Also learn an encoding of each point; many times slower.
         seed: The same seed gives the same policy on the same machine.
         device: cpu, cuda or cuda:N.
-        cores: How many robots to train at a time; by default, one on each core.
+        cores: How many to use; by default, all. A fleet trains one robot on each.
         ray: A Ray cluster to train on, as HOST:PORT or auto.
         json: Print one JSON object.
     """
@@ -60,16 +60,21 @@ def train(
     from cedrnav_core.support.workers import Cores, open_workers
     from cedrnav_core.training.fleet import Course, train_fleet
     from cedrnav_core.training.recipe import choose_recipe
+    from cedrnav_core.training.train import check_device
 
     if not 1 <= len(robots) <= MAX_ROBOTS:
         raise InputError(f"train: name from 1 to {MAX_ROBOTS:,} robots, as in `cedrnav train go2`")
     if not 0 < demos_weight <= 1:
         raise InputError(f"--demos-weight: is {demos_weight:g}; give a share above 0, up to 1")
+    if demos_weight < 1 and not demos:
+        raise InputError("--demos-weight: is the share of your own demonstrations; add --demos")
     chosen = choose_recipe(recipe, scales, updates, point_encoder, seed)
     alone, paths = len(robots) == 1, _paths(robots, output)
     if alone:
         check_output(paths[0], *robots, *demos)
     fleet = [load_robot(robot) for robot in robots]
+    if ray is None:
+        check_device(device)
     course = Course(chosen, demos, demos_weight, allow_few, device)
 
     results: dict[int, dict[str, Any]] = {}

@@ -1,7 +1,6 @@
 """The built-in demonstrations: collected on first use, then cached."""
 
 import logging
-import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -12,10 +11,16 @@ from platformdirs import user_cache_path
 from cedrnav_core.demos import DEFAULT_EPISODES
 from cedrnav_core.demos.store import Demonstrations, write_demonstrations
 from cedrnav_core.embodiment.robot import SHIPPED_ROBOTS, load_robot
+from cedrnav_core.support.digest import code_digest
 from cedrnav_core.support.errors import InputError
 
-_SOURCE_YAML = SHIPPED_ROBOTS / "source.yaml"
-_MADE_BY = ("demos/collect.py", "demos/expert.py", "demos/rollout.py", "sim/rooms.py")
+_MADE_BY = (
+    "robots/source.yaml",
+    "demos/collect.py",
+    "demos/expert.py",
+    "demos/rollout.py",
+    "sim/rooms.py",
+)
 SourceName = Literal["default", "paper"]
 # The paper has 2.1 million pairs from a 10 m room. Our episodes are half as long as its 12,047.
 _EPISODES_AND_ROOM_M = {"default": (DEFAULT_EPISODES, None), "paper": (24_000, 10.0)}
@@ -23,7 +28,8 @@ _EPISODES_AND_ROOM_M = {"default": (DEFAULT_EPISODES, None), "paper": (24_000, 1
 
 def builtin_demonstrations(name: SourceName = "default") -> Demonstrations:
     folder = user_cache_path("cedrnav") / f"{name}-demonstrations"
-    path = folder / f"source-{_recipe_digest(name):08x}.safetensors"
+    episodes, room_m = _EPISODES_AND_ROOM_M[name]
+    path = folder / f"{episodes}-{room_m or 'mixed'}-{code_digest(*_MADE_BY):016x}.safetensors"
     with suppress(InputError):
         return Demonstrations.open(path)
     try:
@@ -31,7 +37,7 @@ def builtin_demonstrations(name: SourceName = "default") -> Demonstrations:
         with FileLock(folder.with_suffix(".lock")):
             with suppress(InputError):  # another process may have made it meanwhile
                 return Demonstrations.open(path)
-            _fill(path, name)
+            _fill(path, episodes, room_m)
     except OSError as error:
         raise InputError(
             f"{folder}: cannot hold the cache: {error.strerror}; "
@@ -40,18 +46,11 @@ def builtin_demonstrations(name: SourceName = "default") -> Demonstrations:
     return Demonstrations.open(path)
 
 
-def _fill(path: Path, name: SourceName) -> None:
+def _fill(path: Path, episodes: int, room_m: float | None) -> None:
     from cedrnav_core.demos.collect import collect  # a cached run need not load the simulator
 
     logging.getLogger(__name__).info("First use: collecting demonstrations into %s", path.parent)
-    for outdated in path.parent.iterdir():
+    for outdated in path.parent.glob("*.safetensors"):
         outdated.unlink()
-    source = load_robot(_SOURCE_YAML)
-    episodes, room_m = _EPISODES_AND_ROOM_M[name]
+    source = load_robot(SHIPPED_ROBOTS / "source.yaml")
     write_demonstrations(path, source, collect(source, episodes, room_m=room_m))
-
-
-def _recipe_digest(name: SourceName) -> int:
-    files = [_SOURCE_YAML, *(Path(__file__).parents[1] / file for file in _MADE_BY)]
-    settings = repr(_EPISODES_AND_ROOM_M[name]).encode()
-    return zlib.crc32(settings + b"".join(file.read_bytes() for file in files))

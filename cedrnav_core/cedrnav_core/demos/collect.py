@@ -21,6 +21,7 @@ from cedrnav_core.sim.free_space import cell_centres, clearance_grid, path_lengt
 from cedrnav_core.sim.raycast import fan
 from cedrnav_core.sim.seeds import Purpose, generator
 from cedrnav_core.support.errors import InputError
+from cedrnav_core.support.limits import check_count
 from cedrnav_core.support.progress import progress
 
 MAX_EPISODES = 200_000
@@ -37,8 +38,7 @@ def collect(
 
     With `room_m`, every world is a cluttered room of that side, in place of a tighter mix.
     """
-    if not 1 <= episodes <= MAX_EPISODES:
-        raise InputError(f"--episodes: is {episodes}; give a number from 1 to {MAX_EPISODES:,}")
+    check_count("--episodes", episodes, MAX_EPISODES)
     endless = _endless_episodes(source, seed, room_m)
     return list(progress(islice(endless, episodes), "collecting", episodes))
 

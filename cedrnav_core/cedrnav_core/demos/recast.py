@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cedrnav_core.demos.scaling import Pairs, pace_for, scale_steps
+from cedrnav_core.demos.scaling import Pace, Pairs, pace_for, scale_steps
 from cedrnav_core.demos.store import Demonstrations, Steps, to_millimetres
 from cedrnav_core.demos.validity import (
     admitted_scales,
@@ -48,10 +48,13 @@ class Recasting:
     def pair_count(self) -> int:
         return int((np.isfinite(self.scales) * np.diff(self.demonstrations.episode_starts)).sum())
 
+    @property
+    def pace(self) -> Pace:
+        return pace_for(self.demonstrations.robot, self.target, self.rules.follows_target_speed)
+
     def pairs(self, share: float, rng: np.random.Generator) -> Iterator[Pairs]:
         """A random share of the recast pairs."""
-        pace = pace_for(self.demonstrations.robot, self.target, self.rules.follows_target_speed)
-        first = 0
+        pace, first = self.pace, 0
         for steps, starts in self.demonstrations.pieces():
             last = first + len(starts) - 1
             for side, episode_scales in enumerate(self.scales[:, first:last]):

@@ -40,10 +40,13 @@ class OutsidePolicy:
             self._controller = None
 
     def act(self, observation: Observation) -> Twist:
-        with redirect_stdout(sys.stderr):
-            if self._controller is None:
-                self._controller = self._make()
-            command = self._controller.act(observation)
+        try:
+            with redirect_stdout(sys.stderr):
+                if self._controller is None:
+                    self._controller = self._make()
+                command = self._controller.act(observation)
+        except ModuleNotFoundError as error:
+            raise InputError(f"{self._name}: needs {error.name}; install that") from error
         try:
             v, w = command
             return float(v), float(w)

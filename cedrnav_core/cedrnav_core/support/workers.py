@@ -1,16 +1,21 @@
 """Independent jobs, on this machine's cores or on a Ray cluster."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from joblib import Parallel, delayed, effective_n_jobs
+
 from cedrnav_core.support.errors import InputError
+from cedrnav_core.support.limits import check_count
 
 Result = TypeVar("Result")
 MAX_CORES = 1024
+_CORE_LIMIT = "LOKY_MAX_CPU_COUNT"  # joblib counts no more cores than this
 
 
 class Workers(Protocol):
@@ -39,8 +44,6 @@ class Cores:
 
     @property
     def size(self) -> int:
-        from joblib import effective_n_jobs
-
         return int(effective_n_jobs(self.count))
 
     def run(
@@ -49,8 +52,6 @@ class Cores:
         if gpu or self.count == 1:
             yield from enumerate(job(*files) for job in jobs)
             return
-        from joblib import Parallel, delayed  # training for one robot need not wait for this
-
         parallel = Parallel(
             self.count, return_as="generator_unordered", max_nbytes=None, batch_size=1
         )
@@ -65,9 +66,9 @@ class Cores:
 @contextmanager
 def open_workers(ray_address: str | None = None, cores: int | None = None) -> Iterator[Workers]:
     if ray_address is None:
-        if cores is not None and not 1 <= cores <= MAX_CORES:
-            raise InputError(f"--cores: is {cores}; give a number from 1 to {MAX_CORES:,}")
-        yield Cores(cores or -1)
+        check_count("--cores", cores, MAX_CORES)
+        with _held_to(cores) if cores else nullcontext():
+            yield Cores(cores or -1)
         return
     if cores is not None:
         raise InputError("--cores: applies to this machine only; leave it out with --ray")
@@ -77,6 +78,19 @@ def open_workers(ray_address: str | None = None, cores: int | None = None) -> It
         raise InputError("--ray: needs Ray; run `pip install '.[ray]'` in a clone") from error
     with connect(ray_address) as cluster:
         yield cluster
+
+
+@contextmanager
+def _held_to(cores: int) -> Iterator[None]:
+    """The threads of all jobs together keep to `cores` too."""
+    before = os.environ.get(_CORE_LIMIT)
+    os.environ[_CORE_LIMIT] = str(cores)
+    try:
+        yield
+    finally:
+        del os.environ[_CORE_LIMIT]
+        if before is not None:
+            os.environ[_CORE_LIMIT] = before
 
 
 def _numbered(index: int, job: Callable[..., Result], files: Sequence[Path]) -> tuple[int, Result]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cedrnav_core.demos.recast import Recasting
-from cedrnav_core.demos.scaling import pace_for
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.geometry.footprint import unit_vectors
 from cedrnav_core.geometry.planar import Twist
@@ -33,7 +32,7 @@ class Lesson(NamedTuple):
 
 def build_dataset(lessons: Sequence[Lesson], recipe: Recipe, most_pairs: int) -> Dataset:
     """A lesson that is too small for its weight is repeated."""
-    source, robot = lessons[0].recasting.demonstrations.robot, lessons[0].recasting.target
+    robot, drive = lessons[0].recasting.target, lessons[0].recasting.pace.drive
     encoder, (near_m, far_m) = encoder_for(robot, recipe.features), visible_ranges(robot)
     rng = generator(Purpose.TRAINING, recipe.seed)
     total = min(most_pairs, max(lesson.recasting.pair_count / lesson.weight for lesson in lessons))
@@ -48,7 +47,6 @@ def build_dataset(lessons: Sequence[Lesson], recipe: Recipe, most_pairs: int) ->
             _hide_unseen(pairs.ranges_m, near_m, far_m, rng.random(len(pairs.action)) < 0.5)
             features.append(encode(encoder, pairs.ranges_m, pairs.goal_m, pairs.velocity))
             actions.append(pairs.action)
-    drive = pace_for(source, robot, recipe.recasting.follows_target_speed).drive
     scale = (drive.v_max, drive.w_max)
     shares = np.concatenate(actions) / np.array(scale, np.float32)
     return Dataset(np.concatenate(features), shares, scale, encoder.sectors)
@@ -72,7 +70,9 @@ def visible_ranges(robot: Robot) -> tuple[Array, Array]:
 
 @kernel
 def _hide_unseen(ranges_m: Array, near_m: Array, far_m: Array, chosen: Array) -> None:
-    for i in np.flatnonzero(chosen):
+    for i in range(len(chosen)):
+        if not chosen[i]:
+            continue
         scan_m = ranges_m[i]
         for index in range(BINS):
             seen = (scan_m[index] >= near_m[index]) & (scan_m[index] <= far_m[index])

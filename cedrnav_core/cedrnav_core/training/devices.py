@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import count
 
 import torch
+from joblib import cpu_count
 
 from cedrnav_core.support.errors import InputError
 
@@ -32,7 +33,7 @@ def fastest_type(device: torch.device) -> torch.dtype:
 @contextmanager
 def few_threads() -> Iterator[None]:
     callers_threads = torch.get_num_threads()
-    torch.set_num_threads(min(callers_threads, _MAX_THREADS))
+    torch.set_num_threads(min(callers_threads, cpu_count(), _MAX_THREADS))
     try:
         yield
     finally:

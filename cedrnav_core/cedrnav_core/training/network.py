@@ -15,6 +15,8 @@ from cedrnav_core.policy.mixture import Layer, sector_directions
 from cedrnav_core.training.dataset import Dataset
 from cedrnav_core.training.recipe import Recipe
 
+_SAMPLE_EVERY = 37  # pairs, to find each feature's mean and spread
+
 
 class Linear(NamedTuple):
     weight: Tensor  # (M, inputs, outputs)
@@ -32,9 +34,12 @@ class MixtureNetworks:
     ) -> None:
         """Each network starts from its own seed, and standardises as its own dataset needs."""
         sectors = datasets[0].sectors
-        samples = [torch.from_numpy(dataset.features[::37]).float() for dataset in datasets]
+        samples = [
+            torch.from_numpy(dataset.features[::_SAMPLE_EVERY]).float() for dataset in datasets
+        ]
         mean = torch.stack([sample.mean(dim=0, keepdim=True).round() for sample in samples])
-        gain = 1 / (torch.stack([sample.std(dim=0, keepdim=True) for sample in samples]) + 8)
+        spreads = [sample.std(dim=0, unbiased=len(sample) > 1, keepdim=True) for sample in samples]
+        gain = 1 / (torch.stack(spreads) + 8)
         gain[..., sectors : sectors + 6] *= 2  # the goal has few features, and matters as much
         self._mean, self._gain = mean.to(device, dtype), gain.to(device, dtype)
         self._directions = torch.from_numpy(sector_directions(sectors)).to(device, dtype)

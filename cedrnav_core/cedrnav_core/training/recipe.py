@@ -7,6 +7,7 @@ from cedrnav_core.demos.recast import RecastRules
 from cedrnav_core.policy.features import FeatureSet
 from cedrnav_core.sim.seeds import Purpose, generator
 from cedrnav_core.support.errors import InputError
+from cedrnav_core.support.limits import check_count
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,7 @@ def choose_recipe(
     """A named recipe, with the user's changes."""
     if not all(0 < scale < math.inf for scale in scales):
         raise InputError("--scales: each must be a positive number, such as 1.0 1.2 1.4")
-    if updates is not None and not 1 <= updates <= MAX_UPDATES:
-        raise InputError(f"--updates: is {updates}; give a number from 1 to {MAX_UPDATES:,}")
+    check_count("--updates", updates, MAX_UPDATES)
     generator(Purpose.TRAINING, seed)  # refuses a bad seed before any work
     recipe = RECIPES[name]
     return replace(

@@ -44,6 +44,15 @@ def train_together(pupils: Sequence[Pupil], device: str = "cpu") -> list[Mixture
     ]
 
 
+def check_device(name: str) -> None:
+    """Refuse a device before the demonstrations are made, without waiting for torch on a CPU."""
+    if name != "cpu":
+        calm_idle_threads()
+        from cedrnav_core.training.devices import find_device
+
+        find_device(name)
+
+
 def calm_idle_threads() -> None:
     """Call this before torch is imported."""
     # By default torch's idle threads spin for milliseconds, which is 15 times slower on a busy
