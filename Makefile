@@ -37,7 +37,7 @@ renderer:
 policies: $(READY)
 	$(BIN)/cedrnav train config/*.yaml -o $(POLICIES)
 
-# Torch is pinned and goes first, or else pip may pick a build with gigabytes of CUDA.
+# Torch is pinned to the release that made the shipped policies and the published figures.
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet torch==2.13.0
