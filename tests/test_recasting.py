@@ -68,7 +68,9 @@ def test_turning_radius_is_kept_and_limits_are_met(seed, scale, target, follows_
         scaled(steps, scale, target, follows_target).action.T,
         steps.action.T,
     )
-    assert v * source_w == pytest.approx(scale * source_v * w, abs=1e-5)
+    may_sprint = follows_target and target.limits.v_max > 2.5 * scale * SOURCE.limits.v_max
+    kept = ~(may_sprint & (source_v > 0) & (np.abs(source_w) < 0.5))
+    assert (v * source_w)[kept] == pytest.approx((scale * source_v * w)[kept], abs=1e-5)
     assert (np.sign(v) == np.sign(source_v)).all() and (np.sign(w) == np.sign(source_w)).all()
     slowest = -target.limits.v_reverse if follows_target else -target.limits.v_max
     assert slowest - 1e-5 <= v.min() and v.max() <= target.limits.v_max + 1e-5
@@ -83,6 +85,13 @@ def test_a_fast_target_is_sped_up_only_where_it_can_stop():
     ).action[:, 0]
     assert in_the_open == pytest.approx(2.0)
     assert near_a_wall < 0.7
+
+
+def test_a_small_fast_target_reaches_its_top_speed_on_open_straights_only():
+    steps = random_steps(0, count=2)
+    steps.ranges_mm[:], steps.goal_m[:], steps.action[:] = 9000, (8, 0), [(0.5, 0), (0.5, 0.5)]
+    pairs = scaled(steps, 1.0, load_robot("jackal"), True)
+    assert pairs.action == pytest.approx(np.array([(2.0, 0.0), (1.25, 1.25)]))
 
 
 @given(seeds, targets)

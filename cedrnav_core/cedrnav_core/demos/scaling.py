@@ -13,6 +13,7 @@ from cedrnav_core.geometry.polar import BEARINGS_RAD, BINS, NO_RETURN_M
 from cedrnav_core.support.compiled import Array, kernel
 
 _MAX_SPEED_UP = 2.5  # beyond this, steering at 5 Hz oscillates
+_SPRINT_ENDS_RAD_PER_S, _SPRINT_DECEL = 0.5, 3.0
 _MAX_TURN_TO_STOP_RAD = 0.55
 _SHARE_OF_ROOM_TO_STOP_IN = 0.4
 _COS, _SIN = np.cos(BEARINGS_RAD).astype(np.float32), np.sin(BEARINGS_RAD).astype(np.float32)
@@ -69,13 +70,14 @@ def scale_steps(steps: Steps, rows: Array, scales: Array, mirrored: bool, pace: 
             side * scale * steps.goal_m[row, 1],
         )
         v, w = scale * steps.action[row, 0], side * steps.action[row, 1]
-        most = 1.0
+        most, sprint = 1.0, -math.inf
         if pace.follows_target:
-            most = _targets_pace(pace, scale, v, scan_m, length(goal_m[i, 0], goal_m[i, 1]))
+            room_m = _room_ahead(pace, scan_m, length(goal_m[i, 0], goal_m[i, 1]))
+            most, sprint = _targets_pace(pace, scale, v, room_m), _sprint(pace, scale, v, w, room_m)
         beta = time_scale(pace.drive, v, w, most)
         velocity[i, 0] = beta * scale * steps.velocity[row, 0]
         velocity[i, 1] = beta * side * steps.velocity[row, 1]
-        action[i, 0], action[i, 1] = beta * v, beta * w
+        action[i, 0], action[i, 1] = max(beta * v, sprint), beta * w
     return Pairs(ranges_m, goal_m, velocity, action)
 
 
@@ -87,15 +89,31 @@ def time_scale(drive: Drive, v: float, w: float, most: float) -> float:
 
 
 @kernel
-def _targets_pace(pace: Pace, scale: float, v: float, scan_m: Array, to_goal_m: float) -> float:
+def _targets_pace(pace: Pace, scale: float, v: float, room_m: float) -> float:
     """The source's top speed becomes the target's, where there is room to stop from it."""
     most = clamp(pace.drive.v_max / (scale * pace.source_v_max), 1.0, _MAX_SPEED_UP)
     if v <= 0:
         return most
+    return min(most, speed_to_stop_within(room_m, pace.reaction_s, pace.drive.decel) / v)
+
+
+@kernel
+def _sprint(pace: Pace, scale: float, v: float, w: float, room_m: float) -> float:
+    """A small, fast body cannot steer at its top speed, but may reach it on open straights."""
+    speed_up = pace.drive.v_max / (scale * pace.source_v_max)
+    if v <= 0 or speed_up <= _MAX_SPEED_UP:
+        return -math.inf
+    speed = min(v * speed_up, pace.drive.v_max) * (1 - (w / _SPRINT_ENDS_RAD_PER_S) ** 2)
+    decel = min(pace.drive.decel, _SPRINT_DECEL)
+    return min(speed, speed_to_stop_within(room_m, pace.reaction_s, decel))
+
+
+@kernel
+def _room_ahead(pace: Pace, scan_m: Array, to_goal_m: float) -> float:
+    """How far the body may take to stop."""
     radius_m, free_m = pace.turning_radius_m, to_goal_m
     for index in range(BINS // 4, 3 * BINS // 4):
         overlap = radius_m**2 - (scan_m[index] * _SIN[index]) ** 2
         if overlap > 0:
             free_m = min(free_m, scan_m[index] * _COS[index] - math.sqrt(overlap))
-    room_m = _SHARE_OF_ROOM_TO_STOP_IN * max(free_m, 0.0) + 0.2 * radius_m
-    return min(most, speed_to_stop_within(room_m, pace.reaction_s, pace.drive.decel) / v)
+    return _SHARE_OF_ROOM_TO_STOP_IN * max(free_m, 0.0) + 0.2 * radius_m
