@@ -24,9 +24,10 @@ from cedrnav_core import Navigator
 from cedrnav_core.evaluation.mismatch import CONDITIONS
 from cedrnav_core.evaluation.run import run_suite
 from cedrnav_core.evaluation.suites import REAL_NOISE, open_suite
-from cedrnav_core.geometry.planar import points_to_local, points_to_outer
+from cedrnav_core.geometry.planar import along_arc, compose, points_to_local, points_to_outer
 from cedrnav_core.geometry.points import clearances
 from cedrnav_core.navigation.frozen_odometry import shows_motion
+from cedrnav_core.navigation.shield.course import course_of, strayed
 from cedrnav_core.sensing.sensors import Sensors
 from cedrnav_core.sim.flaws import Flaws
 from cedrnav_core.sim.simulation import Simulation
@@ -114,6 +115,19 @@ def test_a_base_that_turns_more_or_less_than_asked_is_not_taken_for_a_weak_one(g
     drive.simulation.send = lambda command: send((command[0], gain * command[1]))
     assert drive.run(THERE_AND_BACK, 60).status == "arrived"
     assert drive.navigator.cautions == ()
+    assert drive.navigator.response.turn_gain == pytest.approx(max(gain, 1), abs=0.05)
+
+
+@pytest.mark.parametrize("ahead_m, overturn", [(0.12, 0.4), (-0.1, 0.0), (0.0, 0.3)])
+def test_the_shield_foresees_the_course_of_a_skid_steer(ahead_m, overturn):
+    body, (v, w) = robot(), (0.4, -0.9)
+    footprint, limits = body.footprint.shape(), body.limits.drive()
+    course = course_of(limits, footprint, ORIGIN, (v, w), (v, w), 1.0)
+    x, y, cos, sin, _, time_s = strayed(course, 0.0, ahead_m, overturn)[19]
+    pivot = along_arc((ahead_m, 0.0, 0.0), v * time_s, (1 + overturn) * w * time_s)
+    assert (x, y, math.atan2(sin, cos)) == pytest.approx(
+        compose(pivot, (-ahead_m, 0.0, 0.0)), abs=0.005
+    )
 
 
 def test_a_base_held_by_an_emergency_stop_is_not_taken_for_a_weak_one():

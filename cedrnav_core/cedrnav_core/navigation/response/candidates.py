@@ -139,14 +139,9 @@ def squared_errors(bank: Candidates) -> Array:
         owns, mixeds = bank.products[0, delay], bank.products[1, delay]
         for k in range(len(row)):
             own, mixed = owns[k] + _GAIN_PRIOR_M2, mixeds[k] + _GAIN_PRIOR_M2
-            gain = gain_of(owns[k], mixeds[k])
+            gain = clamp(mixed / own, _GAINS[0], _GAINS[1])
             row[k] = squares[k] - 2 * gain * mixed + gain * gain * own
     return errors.reshape(len(errors), len(bank.lags_s), len(bank.ramps))
-
-
-@kernel
-def gain_of(own_m2: float, mixed_m2: float) -> float:
-    return clamp((mixed_m2 + _GAIN_PRIOR_M2) / (own_m2 + _GAIN_PRIOR_M2), _GAINS[0], _GAINS[1])
 
 
 @kernel

@@ -12,13 +12,13 @@ from cedrnav_core.navigation.response.candidates import (
     TICK_S,
     Candidates,
     candidates,
-    gain_of,
     ramp_speed,
     run,
     score,
     squared_errors,
     start,
 )
+from cedrnav_core.navigation.response.turn_gain import TurnGain
 from cedrnav_core.support.compiled import Array, kernel
 
 MOST_EXTRA_DELAY_S = 0.5
@@ -39,7 +39,7 @@ class Response(NamedTuple):
     decel: float
     angular_accel: float
     doubt_s: float  # how much later than `delay_s + lag_s` the base may yet turn out to answer
-    turn_gain: float  # the turning rate that it reaches, over that commanded
+    turn_gain: float  # the most by which it has lately turned faster than commanded; 1 or more
 
 
 class Estimator:
@@ -61,10 +61,12 @@ class Estimator:
         self._anchor: tuple[float, Pose] | None = None
         self._last_velocity, self.samples, self.misfits = (0.0, 0.0), 0.0, 0
         self._is_held, self._unweighed = False, 0
+        self._turn_gain = TurnGain(latency_s + MOST_EXTRA_DELAY_S)
         self.choose()
 
     def sent(self, now_s: float, command: Twist) -> None:
         if self._run_to(now_s):
+            self._turn_gain.replaced(now_s, self._command[1])
             self._command = command
 
     def measured(self, now_s: float, age_s: float, pose: Pose, velocity: Twist) -> None:
@@ -92,6 +94,7 @@ class Estimator:
     def _learn(self, then_s: float, at_s: float, travel_m: float, turn_rad: float) -> None:
         span_s = at_s - then_s
         mean = (travel_m / span_s, turn_rad / span_s)
+        self._turn_gain.measured(mean[1], self._command[1])
         change = abs(mean[0] - self._last_velocity[0]) + 0.3 * abs(mean[1] - self._last_velocity[1])
         kept, self._last_velocity = 1 - self._forgetting * min(change / 0.15, 1.0), mean
         if change < 0.01 and self.samples > 5:  # cruising tells the candidates no further apart
@@ -128,9 +131,7 @@ class Estimator:
         """Bring `response` up to date with all the evidence."""
         self._unweighed = 0
         bank, drive, count = self._bank, self._drive, len(self._bank.shares)
-        delay_s, lag_s, driving, turning, doubt_s, gain = _likeliest(
-            bank, self._latency_s, self.samples
-        )
+        delay_s, lag_s, driving, turning, doubt_s = _likeliest(bank, self._latency_s, self.samples)
         accel, decel, angular = bank.shares[[driving // count, driving % count, turning % count]]
         self._ramps = (driving, turning)
         self.response = Response(
@@ -140,7 +141,7 @@ class Estimator:
             float(decel * drive.decel),
             float(angular * drive.angular_accel),
             doubt_s,
-            round(gain, 2),
+            round(self._turn_gain.peak, 2),
         )
 
 
@@ -155,8 +156,8 @@ def _arc_between(start: Pose, end: Pose) -> tuple[float, float]:
 @kernel
 def _likeliest(
     bank: Candidates, latency_s: float, samples: float
-) -> tuple[float, float, int, int, float, float]:
-    """Delay, lag, the ramps for driving and for turning, the doubt, and the turning gain."""
+) -> tuple[float, float, int, int, float]:
+    """Delay, lag, the ramps for driving and for turning, and the doubt."""
     errors, shares = squared_errors(bank), bank.shares
     count, (delays, lags, ramps) = len(shares), errors.shape
     least = math.inf
@@ -193,12 +194,4 @@ def _likeliest(
         for lag in range(lags):
             if costs[delay, lag] < best + _PLAUSIBLE:
                 latest_s = max(latest_s, bank.delays_s[delay] + bank.lags_s[lag])
-    sums = bank.products[:, chosen[0], chosen[1] * ramps + chosen[3]]
-    return (
-        delay_s,
-        lag_s,
-        chosen[2],
-        chosen[3],
-        latest_s - delay_s - lag_s,
-        gain_of(sums[0], sums[1]),
-    )
+    return delay_s, lag_s, chosen[2], chosen[3], latest_s - delay_s - lag_s

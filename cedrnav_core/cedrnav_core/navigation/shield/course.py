@@ -125,18 +125,30 @@ def keeps_clear(
 
 
 @kernel
-def survives_slip(
-    footprint: Footprint, course: Array, points: Array, yaw_now: float, known_m_per_rad: float
-) -> bool:
+def strayed(course: Array, yaw_now: float, centre_ahead_m: float, overturn: float) -> Array:
+    """The course of a base that turns further than it is told, about a point off its centre."""
+    rows, turned_rad = course.copy(), -yaw_now
+    x, y = centre_ahead_m * math.cos(yaw_now), centre_ahead_m * math.sin(yaw_now)
+    last = (0.0, 0.0, 1.0, 0.0)
+    for k in range(len(course)):
+        row = (course[k, 0], course[k, 1], course[k, 2], course[k, 3])
+        turned_rad += math.asin(last[2] * row[3] - last[3] * row[2])
+        cos, sin = math.cos(overturn * turned_rad), math.sin(overturn * turned_rad)
+        dx, dy, last = row[0] - last[0], row[1] - last[1], row
+        x, y = x + cos * dx - sin * dy, y + sin * dx + cos * dy
+        rows[k, 2], rows[k, 3] = cos * row[2] - sin * row[3], sin * row[2] + cos * row[3]
+        rows[k, 0], rows[k, 1] = x - centre_ahead_m * rows[k, 2], y - centre_ahead_m * rows[k, 3]
+    return rows
+
+
+@kernel
+def survives_slip(footprint: Footprint, course: Array, points: Array, yaw_now: float) -> bool:
     """Whether it touches nothing, even if the base turns about a point a little off its centre."""
     turned_rad, last = abs(yaw_now), (1.0, 0.0)
     for k in range(len(course)):
         x, y, cos, sin = course[k, 0], course[k, 1], course[k, 2], course[k, 3]
         turned_rad += abs(last[0] * sin - last[1] * cos)
-        slip_m, last = (
-            min((_CENTRE_DOUBT_M + known_m_per_rad) * turned_rad, MOST_SLIP_M),
-            (cos, sin),
-        )
+        slip_m, last = min(_CENTRE_DOUBT_M * turned_rad, MOST_SLIP_M), (cos, sin)
         for i in range(len(points) if slip_m > 1e-3 else 0):
             dx, dy = points[i, 0] - x, points[i, 1] - y
             if dx * dx + dy * dy < (footprint.turning_radius_m + slip_m) ** 2 and (

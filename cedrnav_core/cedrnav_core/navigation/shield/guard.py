@@ -19,6 +19,7 @@ from cedrnav_core.navigation.shield.course import (
     keeps_clear,
     near_course,
     speed_of,
+    strayed,
     sure_decel,
     survives_slip,
     yields,
@@ -47,7 +48,8 @@ class Hazards(NamedTuple):
     obstacles_m: Array  # (N, 2)
     unseen_m: Array  # (N, 2)
     movers: Array  # (N, 4): x, y, vx, vy
-    slip_m_per_rad: float  # how far the body is known to stray in turns
+    centre_ahead_m: float  # where the base has been seen to turn about
+    overturn: float  # the share by which it has been seen to turn more than told
 
 
 class Timing(NamedTuple):
@@ -100,22 +102,28 @@ def _is_safe(
     command: Twist,
     margin_m: float,
 ) -> bool:
-    yaw_now, slip = timing.pose_now[2], hazards.slip_m_per_rad
+    yaw_now = timing.pose_now[2]
     course = course_of(drive, footprint, _ORIGIN, timing.velocity, command, timing.hold_s)
     widest_m = max(margin_m + _MARGIN_PER_SPEED_S * course[:, 4].max(), MOST_SLIP_M)
     obstacles = near_course(footprint, _ORIGIN, course, hazards.obstacles_m, widest_m)
     if not (
         keeps_clear(footprint, course, obstacles, margin_m, _MARGIN_PER_SPEED_S, drive.v_deadband)
-        and survives_slip(footprint, course, obstacles, yaw_now, slip)
+        and survives_slip(footprint, course, obstacles, yaw_now)
         and yields(drive, footprint, course, hazards.movers, command)
     ):
         return False
-    # Only a known slip counts here: the mere doubt would slow every turn into unseen space.
-    unseen = near_course(footprint, _ORIGIN, course, hazards.unseen_m, MOST_SLIP_M * (slip > 0))
-    if not keeps_clear(footprint, course, unseen, 0.0, 0.0, 0.0) or (
-        slip > 0 and not survives_slip(footprint, course, unseen, yaw_now, 0.0)
-    ):
+    unseen = near_course(footprint, _ORIGIN, course, hazards.unseen_m, 0.0)
+    if not keeps_clear(footprint, course, unseen, 0.0, 0.0, 0.0):
         return False
+    if hazards.centre_ahead_m != 0 or hazards.overturn != 0:
+        course = strayed(course, yaw_now, hazards.centre_ahead_m, hazards.overturn)
+        obstacles = near_course(footprint, _ORIGIN, course, hazards.obstacles_m, MOST_SLIP_M)
+        unseen = near_course(footprint, _ORIGIN, course, hazards.unseen_m, 0.0)
+        if not (
+            survives_slip(footprint, course, obstacles, yaw_now)
+            and keeps_clear(footprint, course, unseen, 0.0, 0.0, 0.0)
+        ):
+            return False
     # The stated latency is the longest, so the command may also take effect at once.
     pose, velocity = timing.pose_now, timing.velocity_now
     course = course_of(drive, footprint, pose, velocity, command, timing.hold_s)

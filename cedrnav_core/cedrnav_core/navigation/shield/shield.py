@@ -87,8 +87,8 @@ class Shield:
             points_to_local(pose, obstacles_m),
             points_to_local(pose, unseen_m),
             _movers_to_local(pose, movers),
-            abs(surroundings.centre.ahead_m)
-            + state.allowance.overturn * footprint.turning_radius_m,
+            surroundings.centre.ahead_m,
+            state.allowance.overturn,
         )
         return guard(state.drive, footprint, timing, hazards, wish, margin_m)
 
