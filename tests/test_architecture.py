@@ -1,5 +1,6 @@
 import ast
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -52,15 +53,30 @@ assert not heavy & set(sys.modules), heavy & set(sys.modules)
 """
 
 
-def test_imports_run_one_way():
+def imports_of(file):
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{file} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_run_one_way_and_never_reach_ros():
     package = Path(cedrnav_core.__file__).parent
     for file in package.glob("*/**/*.py"):
         layer = file.relative_to(package).parts[0]
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("cedrnav_core."):
-                used = node.module.split(".")[1]
-                assert LAYERS.index(used) <= LAYERS.index(layer), f"{file} imports {used}"
-                assert (layer, used) not in FORBIDDEN, f"{file} imports {used}"
+        for name in imports_of(file):
+            top, used = [*name.split("."), ""][:2]
+            assert top not in ("rclpy", "cedrnav_ros") and not top.endswith("_msgs"), (file, name)
+            if top == "cedrnav_core" and layer != LAYERS[-1]:
+                assert used in LAYERS[: LAYERS.index(layer) + 1], f"{file} imports {name}"
+                assert (layer, used) not in FORBIDDEN, f"{file} imports {name}"
+
+
+def test_the_architecture_page_lists_the_layers_in_order():
+    page = (Path(__file__).parents[1] / "docs/architecture.md").read_text()
+    assert re.findall(r"^\| `([a-z]+)` \|", page, re.MULTILINE) == LAYERS
 
 
 @pytest.mark.parametrize("name", ["turtlebot2_c3", "go2", "k1"])
