@@ -99,6 +99,22 @@ def table(results: Path, names: tuple[str, ...], /) -> None:
     print(f"| Median step | {len(steps_ms)} | {' | '.join(medians)} |")
 
 
+def steps(controllers: tuple[str, ...], /, tasks: int = 7) -> None:
+    """Print the median step of the whole navigator and of each bare controller, taking turns."""
+    factories = {"cedrnav": learned} | {name: pkgutil.resolve_name(name) for name in controllers}
+    steps_ms = defaultdict(list)
+    for index in range(tasks):
+        robot = load_robot(TABLE_I[index % len(TABLE_I)])
+        for name, factory in factories.items():
+            navigator = TimedNavigator(robot, StandStill(), *[factory is learned] * 2)
+            navigator.patience_s = 5.0
+            row = trial(navigator, factory, open_suite("clutter", robot), index)
+            steps_ms[name].append(row["step_ms"])
+    for name, each in steps_ms.items():
+        ratio = np.median(each) / np.median(steps_ms["cedrnav"])
+        print(f"| {name} | {np.median(each):.2f} | {ratio:.1f} |")
+
+
 def _cell(rows: list[Row]) -> str:
     trips_s = [row["time_s"] for row in rows if row["outcome"] == "success"]
     parts = [f"{len(trips_s)}", f"{sum(row['outcome'] == 'contact' for row in rows)}"]
@@ -114,4 +130,4 @@ def _read(results: Path) -> list[Row]:
 
 
 if __name__ == "__main__":
-    tyro.extras.subcommand_cli_from_dict({"run": run, "table": table})
+    tyro.extras.subcommand_cli_from_dict({"run": run, "table": table, "steps": steps})

@@ -44,16 +44,16 @@ class CarriedDune(torch.nn.Module):
 
 
 @cache
-def _planner(robot: Robot, speed_share: float) -> Any:
-    """The horizon and weights are the authors' for their Limo robot; the margins are wider."""
+def _planner(robot: Robot, speed_share: float, steps_ahead: int, step_s: float) -> Any:
+    """The weights are the authors' for their Limo robot; the margins are wider."""
     sys.path.insert(0, str(CHECKOUT))
     from neupan import neupan
 
     front, rear, left, right = extents(robot.footprint.shape()).tolist()
     drive = robot.limits.drive()
     planner = neupan(
-        receding=5,
-        step_time=0.3,
+        receding=steps_ahead,
+        step_time=step_s,
         ref_speed=speed_share * drive.v_max,
         collision_threshold=0.01,
         robot_kwargs={
@@ -80,10 +80,11 @@ class NeuPan:
 
     period_s = 0.1
     speed_share = 0.7
+    horizon = (5, 0.3)  # steps, and seconds each: the authors' for their Limo robot
 
     def __init__(self, robot: Robot) -> None:
-        self._planner, self._goal = _planner(robot, self.speed_share), (math.inf, math.inf)
-        self._docking = Plain(robot)
+        self._planner = _planner(robot, self.speed_share, *self.horizon)
+        self._goal, self._docking = (math.inf, math.inf), Plain(robot)
 
     def act(self, observation: Observation) -> Twist:
         if math.hypot(*observation.goal_m) < 0.5:
@@ -106,3 +107,9 @@ class SlowNeuPan(NeuPan):
     """Does better with robots that could go 2 m/s."""
 
     speed_share = 0.4
+
+
+class DefaultNeuPan(NeuPan):
+    """With the horizon of its defaults and examples."""
+
+    horizon = (10, 0.1)
