@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from cedrnav_core.support.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from cedrnav_core.embodiment.robot import Robot as Robot
     from cedrnav_core.embodiment.robot import load_robot as load_robot

@@ -15,6 +15,7 @@ from cedrnav_core.sim.seeds import Purpose, generator
 from cedrnav_core.sim.sensors import Noise
 from cedrnav_core.sim.tasks import Task, field_task, room_task
 from cedrnav_core.support.errors import InputError, suggest
+from cedrnav_core.support.limits import check_count
 
 DEFAULT_EPISODES = 100
 MAX_EPISODES = 100_000
@@ -56,8 +57,7 @@ class Suite:
 
 def open_suite(world: str, robot: Robot, episodes: int | None = None, seed: int = 0) -> Suite:
     """By default, every BARN world or 100 generated tasks."""
-    if episodes is not None and not 1 <= episodes <= MAX_EPISODES:
-        raise InputError(f"--episodes: is {episodes}; give a number from 1 to {MAX_EPISODES:,}")
+    check_count("--episodes", episodes, MAX_EPISODES)
     generator(Purpose.EVALUATION, seed)  # refuses a bad seed before any work
     name, path, suites = world.lower(), Path(world).expanduser(), _IDEAL | _REAL
     if name in suites:

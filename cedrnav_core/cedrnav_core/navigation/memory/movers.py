@@ -126,7 +126,6 @@ def _is_moving(track: _Track) -> bool:
     return track.sightings > 1
 
 
-@kernel
 def _changes(
     sweep: Sweep, before: Sweep, by_odometry: Pose, is_tracking: bool
 ) -> tuple[Array, Array, Array]:

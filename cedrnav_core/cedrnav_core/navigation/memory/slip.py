@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cedrnav_core.geometry.planar import Pose, length, points_to_outer, to_local
+from cedrnav_core.geometry.planar import Point, Pose, length, points_to_outer, to_local
 from cedrnav_core.sensing.sweep import RAYS, Sweep, look_at, ray_of
 from cedrnav_core.support.compiled import Array, kernel
 
@@ -12,12 +12,12 @@ _CELL_M, _REACH = 0.025, 12  # shifts of up to 30 cm are tried
 _FEWEST_SECTORS, _LEAST_SHARE, _LEAST_SPREAD_M = 16, 0.6, 2.0
 
 
-@kernel
 def without_slip(sweep: Sweep, before: Sweep, by_odometry: Pose) -> Pose:
     """The pose in the earlier frame, shifted if that lays most of a view on the earlier one."""
     x, y, turn_rad = by_odometry
     moved_m = length(x, y) + 0.3 * abs(turn_rad)
-    samples_m = _one_by_sector(sweep.points_m)
+    samples_m, taken = _one_by_sector(sweep.points_m)
+    samples_m = samples_m[taken]
     samples_m[:, :2] = points_to_outer(by_odometry, samples_m)
     if moved_m < 0.01 or len(samples_m) < _FEWEST_SECTORS:
         return by_odometry
@@ -25,14 +25,10 @@ def without_slip(sweep: Sweep, before: Sweep, by_odometry: Pose) -> Pose:
     votes = fits.sum(axis=0)
     rows, columns = np.nonzero(votes == votes.max())
     nearest = np.argmin((rows - _REACH) ** 2 + (columns - _REACH) ** 2)
-    i, j = rows[nearest], columns[nearest]
+    i, j = int(rows[nearest]), int(columns[nearest])
     dx, dy = (i - _REACH) * _CELL_M, (j - _REACH) * _CELL_M
-    explained = fits[:, i, j] > fits[:, _REACH, _REACH]
-    for k in np.flatnonzero(explained):  # along a plain wall, a shift fits only by chance
-        here_x, here_y, z = samples_m[k, 0], samples_m[k, 1], samples_m[k, 2]
-        was_x, was_y = to_local(by_odometry, here_x + dx, here_y + dy)
-        explained[k] = _is_free(before, here_x, here_y, z) or _is_free(sweep, was_x, was_y, z)
-    gained_m = samples_m[explained]
+    gained_m = samples_m[fits[:, i, j] > fits[:, _REACH, _REACH]]
+    gained_m = gained_m[_were_out_of_place(gained_m, sweep, before, by_odometry, (dx, dy))]
     if votes[i, j] < max(_FEWEST_SECTORS, _LEAST_SHARE * len(samples_m)) or len(gained_m) < 3:
         return by_odometry
     spread_m = length(np.ptp(gained_m[:, 0]), np.ptp(gained_m[:, 1]))
@@ -42,13 +38,26 @@ def without_slip(sweep: Sweep, before: Sweep, by_odometry: Pose) -> Pose:
 
 
 @kernel
+def _were_out_of_place(
+    samples_m: Array, sweep: Sweep, before: Sweep, by_odometry: Pose, shift_m: Point
+) -> Array:
+    """Along a plain wall, a shift fits only by chance."""
+    misplaced = np.empty(len(samples_m), np.bool_)
+    for k in range(len(samples_m)):
+        x, y, z = samples_m[k, 0], samples_m[k, 1], samples_m[k, 2]
+        was_x, was_y = to_local(by_odometry, x + shift_m[0], y + shift_m[1])
+        misplaced[k] = _is_free(before, x, y, z) or _is_free(sweep, was_x, was_y, z)
+    return misplaced
+
+
+@kernel
 def _is_free(sweep: Sweep, x: float, y: float, z: float) -> bool:
     dx, dy = x - sweep.origin_m[0], y - sweep.origin_m[1]
     return look_at(sweep, ray_of(dx, dy), length(dx, dy), z, 0.0)[0] > 0.04
 
 
 @kernel
-def _one_by_sector(points_m: Array) -> Array:
+def _one_by_sector(points_m: Array) -> tuple[Array, Array]:
     samples_m, taken = np.empty((_SECTORS, 3)), np.zeros(_SECTORS, np.bool_)
     for i in range(len(points_m)):
         x, y = points_m[i, 0], points_m[i, 1]
@@ -56,7 +65,7 @@ def _one_by_sector(points_m: Array) -> Array:
             sector = ray_of(x, y) * _SECTORS // RAYS
             samples_m[sector, 0], samples_m[sector, 1] = x, y
             samples_m[sector, 2], taken[sector] = points_m[i, 2], True
-    return samples_m[taken]
+    return samples_m, taken
 
 
 @kernel
