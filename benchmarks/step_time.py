@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from cedrnav_core import Navigator, load_robot
+from cedrnav_core import Cloud, Navigator, load_robot
 from cedrnav_core.evaluation.run import run_suite
 from cedrnav_core.evaluation.suites import REAL_NOISE, open_suite
+from cedrnav_core.geometry.footprint import unit_vectors
 from cedrnav_core.policy.mixture import MixturePolicy
 from cedrnav_core.sim.simulation import Simulation
 
@@ -17,10 +18,14 @@ EVERY_KIND = ("robots", "doors", "squeezes", "detours", "sealed", "people")
 
 class Timed(Navigator):
     spent_ms: list[float] | None = None
+    cloud_copies = 1
 
-    def step(self, *inputs, **named):
+    def step(self, t, readings, *inputs):
+        if self.cloud_copies > 1:
+            ((name, cloud),) = readings.items()
+            readings = {name: Cloud(np.tile(cloud.points, (self.cloud_copies, 1)))}
         start = time.thread_time()
-        command = super().step(*inputs, **named)
+        command = super().step(t, readings, *inputs)
         if self.spent_ms is not None:
             self.spent_ms.append(1000 * (time.thread_time() - start))
         return command
@@ -42,9 +47,11 @@ def report(what: str, navigator: Timed) -> None:
     print(f"| {what} | {median:.3f} | {rare:.2f} | {worst:.1f} |", flush=True)
 
 
-def measure(what: str, navigator: Timed, worlds: tuple[str, ...], flat: bool = True) -> None:
+def measure(
+    what: str, navigator: Timed, worlds: tuple[str, ...], flat: bool = True, tasks: int = 20
+) -> None:
     for world in worlds:
-        run_suite(navigator, open_suite(world, navigator.robot, 20), flat, jobs=1)
+        run_suite(navigator, open_suite(world, navigator.robot, tasks), flat, jobs=1)
     report(what, navigator)
 
 
@@ -97,6 +104,14 @@ def main() -> None:
     measure("Whole, 7,200 beams, `robots`", timed("go2", beams=7200), ("robots",))
     measure("Whole, 20,000-point cloud, `robots`", timed("go2"), ("robots",), flat=False)
     measure("Whole, 544 × 453 depth image, `robots`", timed("k1"), ("robots",), flat=False)
+    dense, oval = timed("go2"), timed("go2")
+    dense.cloud_copies = 10
+    measure("Whole, 200,000-point cloud, `robots`", dense, ("robots",), flat=False, tasks=5)
+    large = timed("k1", beams=1720)
+    measure("Whole, ten times those pixels, `robots`", large, ("robots",), flat=False, tasks=2)
+    corners_m = unit_vectors(np.arange(256) * math.tau / 256) * (0.4, 0.2)
+    oval.set_footprint({"polygon": corners_m.tolist()})
+    measure("Whole, 720 beams, 256 corners, `robots`", oval, ("robots",))
 
 
 if __name__ == "__main__":
