@@ -1,7 +1,6 @@
 """The folder of incidents. A cause that keeps coming back pushes out only its own files."""
 
 import re
-import time
 from collections import defaultdict
 from datetime import datetime, timezone
 from pathlib import Path
@@ -46,9 +45,6 @@ class Shelf:
 
     def make_room(self, newest: Path) -> None:
         """The cause with the most files loses one, but its first only at the last."""
-        for scrap in self._folder.glob(".????????-??????.???Z-*.partial"):  # left by a power cut
-            if time.time() - scrap.stat().st_mtime > _FORGOTTEN_AFTER_S:
-                scrap.unlink(missing_ok=True)
         by_cause, sizes = defaultdict(list), {}
         for path in sorted(self._folder.iterdir()):
             if named := _NAME.fullmatch(path.name):
