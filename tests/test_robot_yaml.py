@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -10,6 +12,8 @@ LIMITS = "limits: {v_max: 1.0, w_max: 1.5}\n"
 BODY = "footprint: {front: 0.4, rear: 0.2, left: 0.3, right: 0.01}\n"
 CLEAN = "name: büro\n" + BODY + LIMITS
 CORNERS = "[[0.4, 0.3], [-0.2, 0.3], [-0.2, -0.01], [0.4, -0.01]]"
+MERGE_BOMB = "a: &a {" + ", ".join(f"k{n}: 1" for n in range(1500)) + "}\n"
+MERGE_BOMB += "".join(f"{b}: &{b} {{<<: [*{a}, *{a}, *{a}]}}\n" for a, b in pairwise("abcdefghi"))
 
 
 @pytest.fixture
@@ -34,6 +38,11 @@ def load(tmp_path):
         CLEAN.replace("0.4", "'0.4'").replace("1.0", "1"),
         CLEAN.replace("footprint", "Footprint").replace("v_max", "V_MAX"),
         CLEAN + "kinematics: Differential\n",
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}").encode("utf-16"),
+        CLEAN.replace(": ", ":\t").replace("\n", "\t# a note\n\t\n"),
+        CLEAN + "---\n",
+        CLEAN + "sensors: {type: laser, beams: 720.0}",
+        CLEAN + "sensors: [{<<: {type: laser}, x: \N{MINUS SIGN}0}]",
     ],
 )
 def test_untidy_files_read_as_the_clean_one(load, content):
@@ -41,11 +50,24 @@ def test_untidy_files_read_as_the_clean_one(load, content):
 
 
 @pytest.mark.parametrize(
-    "form", [f"{{polygon: {CORNERS}}}", CORNERS, f'"{CORNERS}"', CORNERS[:-1] + ", [0.4, 0.3]]"]
+    "form",
+    [
+        CORNERS,
+        f"{{polygon: {CORNERS}}}",
+        f'"{CORNERS}"',
+        f"“{CORNERS}”",
+        f'{{polygon: "{CORNERS}"}}',
+        CORNERS[:-1] + ", [0.4, 0.3]]",
+    ],
 )
 def test_every_polygon_form_gives_the_rectangle(load, form):
     shape = load(f"footprint: {form}\n{LIMITS}").footprint.shape()
     assert np.array_equal(shape.corners_m, load(CLEAN).footprint.shape().corners_m)
+
+
+@pytest.mark.parametrize("name", ["007", "1.10", "2024-13-01", "="])
+def test_a_name_that_looks_like_something_else_stays_as_typed(load, name):
+    assert load(CLEAN.replace("büro", name)).name == name
 
 
 def test_only_footprint_and_speeds_are_required(load):
@@ -86,7 +108,21 @@ def test_only_footprint_and_speeds_are_required(load):
         ("", "key: value"),
         (b"\xff\x00\x81", "not YAML"),
         pytest.param("a: " + "[" * 5000, "nested", id="deep"),
-        pytest.param("a: &a [1]\nb: [" + "*a, " * 100 + "]", "aliases", id="aliases"),
+        pytest.param(MERGE_BOMB, "aliases", id="aliases"),
+        (CLEAN + "sensors: &s [*s]", "aliases"),
+        pytest.param(LIMITS + f"footprint: {[[1, 1]] * 30_000}", "5,000 values", id="long"),
+        pytest.param(CLEAN + "height: " + "9" * 5000, "finite", id="digits"),
+        (CLEAN + "height: 0,4", "height: is '0,4'.*point, not a comma"),
+        (CLEAN + "height: 40cm", "no unit"),
+        (BODY + "limits:\n\tv_max: 1\n\tw_max: 1", "line 3.*indent with spaces"),
+        (BODY + "limits:\n  v_max:1\n  w_max:1", "space after the colon"),
+        (CLEAN.encode("cp1252"), "line 1.*UTF-8"),
+        (CLEAN + "---\n" + CLEAN, "several documents"),
+        (CLEAN + 'kinematics: "a\\nb"', "not supported"),
+        (LIMITS + "robot_radius: 0.2", "footprint: {radius"),
+        (LIMITS + "footprint: {length: 1, width: 1}", "front, rear, left and right"),
+        (BODY + "limits: {max_vel_theta: 1}", "'w_max'"),
+        (LIMITS + "footprint: [(1, 1), (-1, 1), (0, -1)]", r"as \[x, y\]"),
         pytest.param("#" * 300_000, "larger than", id="huge"),
     ],
 )

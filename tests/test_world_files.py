@@ -69,6 +69,8 @@ def test_the_first_row_is_the_top_and_the_origin_turns_the_map(read, yaw):
     [
         (MAP.replace("m.png", "gone.png"), "image: cannot read"),
         (MAP.replace("m.png", "m.yaml"), "image: cannot read"),
+        (MAP.replace("m.png", "/home/maps/m.png"), "write `image: m.png`"),
+        (MAP.replace("0]", "-nan]"), r"origin\[2\].*finite"),
         (MAP.replace("resolution: 0.5\n", ""), "resolution: is missing"),
         (MAP.replace("0.5", "50"), "5 cm as 0.05"),
         (MAP.replace("0.196", "0.9"), "swap them"),
@@ -78,6 +80,22 @@ def test_the_first_row_is_the_top_and_the_origin_turns_the_map(read, yaw):
 def test_bad_maps_name_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
         read([[254]], text)
+
+
+@pytest.mark.parametrize(
+    ("image", "text"),
+    [
+        (b"P5\n# Cartographer map; 0.500000 m/pixel\n2 2\n255\n\xfe\x80\0\xff", "negate: 0.0"),
+        (b"P2\r\n# GIMP\r\n2 2\r\n255\r\n254 205\r\n0 255\r\n", "negate: false"),
+        (b"P5 2 2 100 d2\0d", "negate: '0'"),
+        (b"P5 2 2 65535 \xfe\xfe\x80\0\0\xff\xff\xff", "Negate:\t0"),
+        (b"P1 2 2 1 0 0 1", "negate: True"),
+    ],
+)
+def test_maps_from_other_savers(tmp_path, image, text):
+    (tmp_path / "m.png").write_bytes(image)
+    (tmp_path / "m.yaml").write_text(MAP.replace("negate: 0", text).replace("0]", "0.]"))
+    assert read_floor_plan(tmp_path / "m.yaml").free.tolist() == [[False, True], [True, False]]
 
 
 def test_a_map_with_no_room_says_so(read):

@@ -1,27 +1,45 @@
 """The `footprint` entry of a robot YAML."""
 
+import math
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from cedrnav_core.embodiment.quantities import MILLIMETRES, between
+from cedrnav_core.embodiment.section import RobotSection
 from cedrnav_core.geometry import footprint as shapes
 from cedrnav_core.support.compiled import floats
 from cedrnav_core.support.errors import InputError
-from cedrnav_core.support.yaml_file import Number, Section, describe, parse_yaml
+from cedrnav_core.support.yaml_file import Number, describe
+from cedrnav_core.support.yaml_text import parse_yaml
 
 MAX_EXTENT_M = 5.0
 MIN_EXTENT_M = 0.01
 MAX_CORNERS = 256
+_SAME_CORNER_M = 1e-9
 
 Extent = Annotated[Number, between(MIN_EXTENT_M, MAX_EXTENT_M, "m", MILLIMETRES)]
 Offset = Annotated[Number, between(-MAX_EXTENT_M, MAX_EXTENT_M, "m", MILLIMETRES)]
-Corners = Annotated[tuple[tuple[Offset, Offset], ...], Field(max_length=MAX_CORNERS)]
 _SIDES = ("front", "rear", "left", "right")
 
 
-class Body(Section):
+def _unquoted(given: Any) -> Any:
+    """Nav2 keeps its list of corners in a string."""
+    return parse_yaml(given.strip("“”").encode()) if isinstance(given, str) else given
+
+
+def _pair(corner: Any) -> Any:
+    if isinstance(corner, str) or (isinstance(corner, list) and len(corner) != 2):
+        raise ValueError("is not a pair; write each corner as [x, y], and decimals with a point")
+    return corner
+
+
+Corner = Annotated[tuple[Offset, Offset], BeforeValidator(_pair)]
+Corners = Annotated[tuple[Corner, ...], Field(max_length=MAX_CORNERS), BeforeValidator(_unquoted)]
+
+
+class Body(RobotSection):
     """A rectangle about the drive centre, a circle, or a polygon."""
 
     front: Extent | None = None
@@ -36,8 +54,8 @@ class Body(Section):
             return shapes.circle(self.radius)
         if self.polygon is not None:
             # Drawing tools repeat corners, above all the first one to close the outline.
-            following = self.polygon[1:] + self.polygon[:1]
-            distinct = [a for a, b in zip(self.polygon, following, strict=True) if a != b]
+            edges = zip(self.polygon, self.polygon[1:] + self.polygon[:1], strict=True)
+            distinct = [a for a, b in edges if math.dist(a, b) > _SAME_CORNER_M]
             if len(distinct) < 3:
                 raise ValueError(f"the polygon has {len(distinct)} corners; give three or more")
             return shapes.polygon(floats(distinct))
@@ -45,9 +63,7 @@ class Body(Section):
 
     @classmethod
     def _expand_shorthand(cls, given: Any) -> Any:
-        """Accept Nav2's string, with or without its quotes."""
-        if isinstance(given, str):
-            given = parse_yaml(given.encode())
+        given = _unquoted(given)
         return {"polygon": given} if isinstance(given, list | tuple) else given
 
     @model_validator(mode="after")

@@ -8,10 +8,11 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from cedrnav_core.embodiment.body import Body
 from cedrnav_core.embodiment.quantities import DEGREES, MILLIMETRES, between
-from cedrnav_core.embodiment.sensor import Label, Sensor
+from cedrnav_core.embodiment.section import RobotSection
+from cedrnav_core.embodiment.sensor import MAX_LABEL, Label, Sensor
 from cedrnav_core.geometry.motion import Drive
-from cedrnav_core.support.errors import InputError, suggest
-from cedrnav_core.support.yaml_file import Number, Section, fold_case, read_yaml
+from cedrnav_core.support.errors import InputError, printable, suggest
+from cedrnav_core.support.yaml_file import Number, fold_case, read_yaml
 
 SHIPPED_ROBOTS = Path(__file__).parents[1] / "robots"
 MAX_SENSORS = 16
@@ -20,7 +21,7 @@ Acceleration = Annotated[Number, between(0.05, 50, "m/s²", MILLIMETRES)]
 Speed = Annotated[Number, between(0, 10, "m/s", MILLIMETRES)]
 
 
-class Limits(Section):
+class Limits(RobotSection):
     v_max: Annotated[Number, between(0.05, 10, "m/s", MILLIMETRES)]
     w_max: Annotated[Number, between(0.1, 15, "rad/s", DEGREES)]
     v_reverse: Speed | None = None
@@ -52,7 +53,7 @@ class Limits(Section):
         return self
 
 
-class Robot(Section):
+class Robot(RobotSection):
     name: Label = "robot"
     footprint: Body
     height: Annotated[Number, between(0.02, 5, "m", MILLIMETRES)] = 2.0
@@ -80,6 +81,11 @@ class Robot(Section):
                 return f"move it under '{section}'"
         return super()._key_advice(name)
 
+    @field_validator("sensors", mode="before")
+    @classmethod
+    def _listed(cls, sensors: Any) -> Any:
+        return [sensors] if isinstance(sensors, dict) else sensors
+
     @field_validator("kinematics")
     @classmethod
     def _check_kinematics(cls, kinematics: Any) -> Any:
@@ -105,8 +111,8 @@ def shipped_robot_names() -> list[str]:
 
 def find_file(name_or_path: str | os.PathLike[str], folder: Path, suffix: str, what: str) -> Path:
     """The user's own file if there is one, or else the one shipped under that name."""
-    path = Path(name_or_path).expanduser()
-    if path.exists() and not path.is_dir():
+    path = Path(os.path.expanduser(name_or_path))  # pathlib's own raise on odd names
+    if os.path.exists(path) and not os.path.isdir(path):
         return path
     shipped = {file.stem: file for file in folder.glob(f"*{suffix}")}
     if str(path).lower() not in shipped:
@@ -118,5 +124,6 @@ def load_robot(name_or_path: str | os.PathLike[str]) -> Robot:
     """Read a robot YAML, or the shipped robot of that name."""
     path = find_file(name_or_path, SHIPPED_ROBOTS, ".yaml", "robot")
     robot = read_yaml(path, Robot)
-    named = "name" in robot.model_fields_set
-    return robot if named else robot.model_copy(update={"name": path.stem[:200]})
+    if "name" in robot.model_fields_set:
+        return robot
+    return robot.model_copy(update={"name": printable(path.stem)[:MAX_LABEL].strip() or "robot"})

@@ -6,16 +6,26 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from cedrnav_core.embodiment.body import Offset
 from cedrnav_core.embodiment.quantities import DEGREES, MILLIMETRES, between
+from cedrnav_core.embodiment.section import RobotSection
 from cedrnav_core.geometry.rotation import rotation_of_angles
 from cedrnav_core.support.compiled import Array
-from cedrnav_core.support.yaml_file import Count, Number, Section, fold_case
+from cedrnav_core.support.errors import printable
+from cedrnav_core.support.yaml_file import Count, Number, fold_case
 
 MAX_BEAMS = 100_000
+MAX_LABEL = 200
 _CAMERA_FOV_DEG = 70.0
 
 Angle = Annotated[Number, between(-6.3, 6.3, "rad", DEGREES)]
 Elevation = Annotated[Number, between(-80, 80, "degrees")]
-Label = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+def to_label(given: Any) -> Any:
+    """Names go on to terminals, pictures and ROS messages, none of which need check them."""
+    return printable(given.strip()) if isinstance(given, str) else given
+
+
+Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL), BeforeValidator(to_label)]
 
 
 class Mount(NamedTuple):
@@ -33,7 +43,7 @@ class Mount(NamedTuple):
         return rotation_of_angles(self.roll, self.pitch, self.yaw)
 
 
-class Sensor(Section):
+class Sensor(RobotSection):
     type: Annotated[Literal["laser", "cloud", "depth"], BeforeValidator(fold_case)] = "laser"
     name: Label | None = None
     topic: Label | None = None
@@ -57,15 +67,11 @@ class Sensor(Section):
     @classmethod
     def _expand_shorthand(cls, given: Any) -> Any:
         """A camera does not see all round."""
-        keys = (
-            {fold_case(key): value for key, value in given.items()}
-            if isinstance(given, dict)
-            else {}
-        )
-        is_camera = fold_case(keys.get("type")) == "depth"
-        return (
-            {**given, "fov_deg": _CAMERA_FOV_DEG} if is_camera and "fov_deg" not in keys else given
-        )
+        if not isinstance(given, dict):
+            return given
+        keys = {fold_case(key): value for key, value in given.items()}
+        needs_view = fold_case(keys.get("type")) == "depth" and "fov_deg" not in keys
+        return {**given, "fov_deg": _CAMERA_FOV_DEG} if needs_view else given
 
     @model_validator(mode="after")
     def _check_ranges(self) -> "Sensor":

@@ -1,7 +1,9 @@
 """A picture of a robot as its YAML describes it."""
 
 import math
+import warnings
 from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +17,7 @@ from cedrnav_core.support.errors import InputError
 from cedrnav_core.support.files import written_whole
 
 _FORMATS = ("png", "svg", "pdf")
+_LINE_LETTERS = 50
 
 
 def draw_robot(robot: Robot, path: Path) -> None:
@@ -29,7 +32,7 @@ def draw_robot(robot: Robot, path: Path) -> None:
     # Seen from above, facing up the page: x runs up, and y to the left.
     axes.set(xlim=(reach_m, -reach_m), ylim=(-reach_m, reach_m), aspect="equal")
     axes.set(xlabel="← left      y (m)      right →", ylabel="← rear      x (m)      front →")
-    axes.set_title(f"{robot.name}, from above", parse_math=False)
+    axes.set_title(fill(f"{robot.name}, from above", _LINE_LETTERS), parse_math=False)
     axes.grid(alpha=0.25)
     sides = f"body: front {front:g}, rear {rear:g}, left {left:g}, right {right:g} m"
     axes.add_patch(
@@ -42,7 +45,8 @@ def draw_robot(robot: Robot, path: Path) -> None:
         _draw_sensor(axes, name, sensor, reach_m * (0.85 - 0.03 * index), f"C{index}")
     for text in figure.legend(loc="outside lower center", frameon=False).get_texts():
         text.set_parse_math(False)
-    with written_whole(path) as scratch:
+    with written_whole(path) as scratch, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a letter that the font lacks is drawn as a box
         figure.savefig(scratch, format=kind, dpi=110)
 
 
@@ -50,7 +54,7 @@ def _draw_sensor(axes: Axes, name: str, sensor: Sensor, radius_m: float, colour:
     rotation, place = sensor.mount.rotation(), np.array([sensor.y, sensor.x])
     facing = rotation[1::-1, 0]
     middle_deg, half_deg = math.degrees(math.atan2(facing[1], facing[0])), sensor.fov_deg / 2
-    label = f"sensor {name}: {sensor.fov_deg:g}° view"
+    label = f"sensor {name[: _LINE_LETTERS // 2]}: {sensor.fov_deg:g}° view"
     if abs(rotation[2, 0]) > 0.01:
         tilt_deg = math.degrees(math.asin(abs(rotation[2, 0])))
         label += f", looks {tilt_deg:.0f}° {'up' if rotation[2, 0] > 0 else 'down'}"

@@ -1,33 +1,36 @@
 """YAML files that people type, read into validated models."""
 
 import reprlib
-import warnings
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
-from ruamel.yaml import YAML, YAMLError, events
-from ruamel.yaml.error import MarkedYAMLError, YAMLWarning
 
-from cedrnav_core.support.errors import InputError, suggest
+from cedrnav_core.support.errors import InputError, brief, suggest
+from cedrnav_core.support.yaml_text import MAX_BYTES, parse_yaml
 
-MAX_BYTES = 256 * 1024
-MAX_DEPTH = 16
-MAX_ALIASES = 24
+_POINT_NOT_COMMA = "write decimals with a point, not a comma"
+_SPACE_AFTER_COLON = "put a space after the colon"
 
 
-def _refuse_boolean(value: Any) -> Any:
+def to_number(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError(f"is {str(value).lower()}; give a number")
-    return value
+    if not isinstance(value, str):
+        return value
+    try:
+        return float(value.replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        fix = _POINT_NOT_COMMA if "," in value else "give a finite number, with no unit or formula"
+        raise ValueError(f"is {reprlib.repr(value)}; {fix}") from None
 
 
 def fold_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-Number = Annotated[float, BeforeValidator(_refuse_boolean)]
-Count = Annotated[int, BeforeValidator(_refuse_boolean)]
+Number = Annotated[float, BeforeValidator(to_number)]
+Count = Annotated[int, BeforeValidator(to_number)]
 
 
 class Section(BaseModel):
@@ -41,12 +44,14 @@ class Section(BaseModel):
     def _check_keys(cls, given: Any) -> Any:
         given = cls._expand_shorthand(given)
         if not isinstance(given, dict):
-            raise ValueError(f"expected `key: value` pairs among {', '.join(cls.model_fields)}")
+            fix = f"; {_SPACE_AFTER_COLON}" if isinstance(given, str) and ":" in given else ""
+            names = ", ".join(cls.model_fields)
+            raise ValueError(f"expected `key: value` pairs among {names}{fix}")
         values: dict[str, Any] = {}
         for key, value in given.items():
             name = fold_case(str(key))
             if name in values:
-                raise ValueError(f"'{name}' is given twice; keep one")
+                raise ValueError(f"{reprlib.repr(name)} is given twice; keep one")
             if name not in cls.model_fields and not cls.allows_unknown_keys:
                 raise ValueError(f"unknown key {reprlib.repr(key)}; {cls._key_advice(name)}")
             values[name] = value
@@ -59,10 +64,8 @@ class Section(BaseModel):
     @classmethod
     def _key_advice(cls, name: str) -> str:
         if name.isdigit():
-            return "write decimals with a point, not a comma"
-        if ":" in name:
-            return "put a space after the colon"
-        return suggest(name, cls.model_fields)
+            return _POINT_NOT_COMMA
+        return _SPACE_AFTER_COLON if ":" in name else suggest(name, cls.model_fields)
 
 
 Model = TypeVar("Model", bound=Section)
@@ -74,30 +77,11 @@ def read_yaml(path: Path, model: type[Model]) -> Model:
             content = file.read(MAX_BYTES + 1)
         return model.model_validate(parse_yaml(content))
     except OSError as error:
-        raise InputError(f"{path}: cannot read: {error.strerror}; check the path") from error
+        raise InputError(f"{path}: cannot read: {brief(error)}; check the path") from error
     except ValidationError as error:
         raise InputError(f"{path}: {describe(error)}") from error
     except ValueError as error:
         raise InputError(f"{path}: {error}") from error
-
-
-def parse_yaml(content: bytes) -> Any:
-    if len(content) > MAX_BYTES:
-        raise ValueError(f"larger than {MAX_BYTES // 1024} KiB; check that it is the right file")
-    content = content.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from a web page
-    try:
-        _check_structure(content)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", YAMLWarning)
-            return YAML(typ="safe", pure=True).load(content)
-    except MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise ValueError(
-            f"{line}not valid YAML: {str(error.problem)[:160]}; "
-            "check brackets and repeated keys, and indent with spaces"
-        ) from error
-    except (YAMLError, TypeError, KeyError, AssertionError) as error:
-        raise ValueError("not YAML text; save it as UTF-8, with `key: value` lines") from error
 
 
 def describe(error: ValidationError) -> str:
@@ -112,17 +96,6 @@ def describe(error: ValidationError) -> str:
         problem = str(first["ctx"]["error"])
     else:
         need = first["msg"].replace("Input should", "it must").replace("Tuple", "the list")
-        problem = f"is {reprlib.repr(first['input'])}; {need.replace('tuple', 'list')}"
+        need = need.replace("tuple", "list").replace(" after validation", "")
+        problem = f"is {reprlib.repr(first['input'])}; {need}"
     return f"{field[1:]}: {problem}" if field else problem
-
-
-def _check_structure(content: bytes) -> None:
-    depth = aliases = 0
-    for event in YAML(typ="safe", pure=True).parse(content):
-        depth += isinstance(event, events.CollectionStartEvent)
-        depth -= isinstance(event, events.CollectionEndEvent)
-        aliases += isinstance(event, events.AliasEvent)
-        if depth > MAX_DEPTH:
-            raise ValueError(f"nested more than {MAX_DEPTH} deep; check the brackets")
-        if aliases > MAX_ALIASES:
-            raise ValueError(f"more than {MAX_ALIASES} aliases; write the values out")
