@@ -15,6 +15,7 @@ from cedrnav_core.support.tensor_file import TensorFormat
 _FORMAT = TensorFormat("demonstrations", version=1, made_by="cedrnav collect -o FILE")
 NO_RETURN_MM = 65535
 _STEPS_PER_PIECE = 24_000
+_LARGEST_VALUE = 1e6
 
 
 class Steps(NamedTuple):
@@ -48,7 +49,9 @@ class Demonstrations:
     def open(cls, path: Path) -> "Demonstrations":
         with _FORMAT.open(path) as (file, header):
             starts = file.get_tensor("episode_starts")
-            if starts.dtype != np.int64 or starts[0] != 0 or np.diff(starts).min() < 1:
+            if starts.dtype != np.int64 or starts.ndim != 1 or len(starts) < 2:
+                raise ValueError("it lists no episodes")
+            if starts[0] != 0 or (starts[1:] <= starts[:-1]).any():
                 raise ValueError("its episodes are out of order")
             for name in Steps._fields:
                 dtype, width = ("U16", BINS) if name == "ranges_mm" else ("F32", 2)
@@ -76,7 +79,9 @@ class Demonstrations:
             # Opened anew for each piece, so that the pages already read leave memory.
             with _FORMAT.open(self.path) as (file, _):
                 steps = Steps(*(file.get_slice(name)[rows] for name in Steps._fields))
-                if not all(np.isfinite(column).all() for column in steps[1:]):
-                    raise ValueError("it holds a non-finite number")
+                if not all(np.abs(column).max() < _LARGEST_VALUE for column in steps[1:]):
+                    raise ValueError("it holds a non-finite or huge number")
+                if not steps.ranges_mm.min():
+                    raise ValueError("it holds a range of zero")
             yield steps, starts[first : last + 1] - starts[first]
             first = last

@@ -20,6 +20,7 @@ _OUR_MODULES = re.compile(
     r"cedrnav_core\.((geometry|embodiment|sensing|policy|navigation)(\.[a-z_]+)+|incidents\.log)"
 )
 PLAIN = frozenset({type(None), bool, int, float, str})
+_NUMBER_KINDS = "biufc"
 _COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
@@ -52,7 +53,7 @@ class Encoder:
             if isinstance(value, BaseModel):
                 return name, value.model_dump(mode="json", exclude_none=True)
             return name, {field: self.encode(part) for field, part in fields_of(value).items()}
-        if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufc":
+        if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in _NUMBER_KINDS:
             order = "F" if np.isfortran(np.asarray(value)) else "C"
             at, self._offset = self._offset, self._offset + value.nbytes
             self._arrays.write(value.tobytes(order))  # type: ignore[arg-type]
@@ -73,7 +74,7 @@ class Decoder:
 
     def __init__(self, lines: Iterable[bytes], arrays: bytes) -> None:
         self._lines = {number: rest for number, *rest in map(json.loads, lines)}
-        self._arrays, self._built = arrays, dict[int, Any]()
+        self._arrays, self._built, self._unused_bytes = arrays, dict[int, Any](), len(arrays)
 
     def decode(self, value: Any) -> Any:
         if not isinstance(value, list):
@@ -86,6 +87,9 @@ class Decoder:
         if kind in ("array", "scalar"):
             dtype, shape, order, at = contents
             values = np.frombuffer(self._arrays, dtype, int(np.prod(shape)), at)
+            self._unused_bytes -= values.nbytes
+            if self._unused_bytes < 0 or values.dtype.kind not in _NUMBER_KINDS:
+                raise ValueError("its arrays overlap, or are not of numbers")
             values = values.reshape(shape, order=order).copy(order)
             return values if kind == "array" else values[()]
         if kind == "dict":

@@ -6,7 +6,8 @@ import tempfile
 import time
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,13 +18,14 @@ from cedrnav_core.incidents.log import Call, Stretch
 from cedrnav_core.incidents.stand_ins import can_be_stored
 from cedrnav_core.policy.mixture import MixturePolicy
 from cedrnav_core.support.digest import code_digest
-from cedrnav_core.support.errors import InputError
-from cedrnav_core.support.files import written_whole
+from cedrnav_core.support.errors import InputError, brief
+from cedrnav_core.support.files import scratch_folder, written_whole
+from cedrnav_core.support.tensor_file import MALFORMED, check_version
 
 VERSION = 1
 MAX_BYTES = 2_000_000_000
+MAX_RATIO = 300  # at the level that we write, nothing shrinks more than 230-fold
 _FORMAT = "cedrnav incident"
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RuntimeError, ImportError)
 _DRIVING_LAYERS = ("geometry", "embodiment", "sensing", "policy", "navigation")
 # Taken now, since an upgrade may replace the files under a running robot.
 CODE = format(code_digest(*(f"{layer}/**/*.py" for layer in _DRIVING_LAYERS)), "016x")
@@ -66,50 +68,68 @@ def write_incident(
 
 
 def read_incident(path: Path) -> Incident:
+    with damage_named(path), zipfile.ZipFile(path) as archive:
+        most_bytes = min(MAX_BYTES, MAX_RATIO * path.stat().st_size)
+        if sum(member.file_size for member in archive.infolist()) > most_bytes:
+            raise InputError(
+                f"{path}: unpacks to over {MAX_BYTES / 1e9:g} GB or {MAX_RATIO} times its size; "
+                "give the file as the flight recorder wrote it"
+            )
+        header = json.loads(_member(archive, "header.json"))
+        if header["format"] != _FORMAT:
+            raise ValueError("it is of another format")
+        check_version(path, header["version"], VERSION)
+        lines, arrays = _member(archive, "objects.jsonl").splitlines(), _member(archive, "arrays")
+        decode, (*start, state) = Decoder(lines, arrays).decode, header["start"]
+        robot, options, orders = map(decode, start)
+        files = [each["file"] for each in header["policies"]]
+        by_file = {file: _policy(_member(archive, file)) for file in set(files) if file}
+        state = decode(state) if header["code"] == CODE else None
+        calls = list(map(decode, header["calls"]))
+        return Incident(header, robot, options, list(map(by_file.get, files)), state, orders, calls)
+
+
+@contextmanager
+def damage_named(path: Path) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise InputError(f"{path}: unpacks to over {MAX_BYTES / 1e9:g} GB; give another")
-            header = json.loads(archive.read("header.json"))
-            if (header["format"], header["version"]) != (_FORMAT, VERSION):
-                raise InputError(
-                    f"{path}: format version {header['version']}, but this release reads "
-                    f"version {VERSION}; upgrade cedrnav"
-                )
-            lines, arrays = archive.read("objects.jsonl").splitlines(), archive.read("arrays")
-            decode, (*start, state) = Decoder(lines, arrays).decode, header["start"]
-            robot, options, orders = map(decode, start)
-            policies = [_policy(archive, each["file"]) for each in header["policies"]]
-            state = decode(state) if header["code"] == CODE else None
-            calls = list(map(decode, header["calls"]))
-            return Incident(header, robot, options, policies, state, orders, calls)
+        yield
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, *_MALFORMED) as error:
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ImportError, *MALFORMED) as error:
         raise InputError(
-            f"{path}: cut short, damaged or not an incident file ({str(error)[:120]}); "
-            "copy it again"
+            f"{path}: cut short, damaged or not an incident file ({brief(error)}); copy it again"
         ) from error
 
 
-def policy_bytes(policy: MixturePolicy) -> bytes:
-    """Those of the file that it came from, since policy files are repeatable."""
-    with tempfile.TemporaryDirectory() as folder:
-        policy.save(Path(folder) / "policy")
-        return (Path(folder) / "policy").read_bytes()
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more than its stated size is inflated, which only holds for these methods."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it was packed by another method")
+    with archive.open(member) as file:
+        return file.read(member.file_size)
 
 
 def _add(archive: zipfile.ZipFile, index: int, policy: Any) -> dict[str, str | None]:
     if not can_be_stored(policy):
         return {"name": type(policy).__name__, "sha256": None, "file": None}
-    file, content = f"policy-{index}.safetensors", policy_bytes(policy)
+    file, content = f"policy-{index}.safetensors", policy.to_bytes()
     archive.writestr(file, content)
     return {"name": policy.robot.name, "sha256": hashlib.sha256(content).hexdigest(), "file": file}
 
 
-def _policy(archive: zipfile.ZipFile, file: str | None) -> MixturePolicy | None:
-    if file is None:
-        return None
-    with tempfile.TemporaryDirectory() as folder:
-        (Path(folder) / "policy").write_bytes(archive.read(file))
-        return MixturePolicy.load(Path(folder) / "policy")
+def _policy(content: bytes) -> MixturePolicy:
+    """safetensors reads a header only from a file."""
+    try:
+        with scratch_folder(Path(tempfile.gettempdir())) as folder:
+            (folder / "policy").write_bytes(content)
+            return MixturePolicy.load(folder / "policy")
+    except InputError as error:
+        raise ValueError("a policy in it cannot be read") from error
+    except OSError as error:
+        raise InputError(
+            f"cannot unpack a policy: {brief(error)}; set TMPDIR to a folder with room for it"
+        ) from error
+
+
+policy_bytes = MixturePolicy.to_bytes

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from cedrnav_core.incidents.account import Account
-from cedrnav_core.incidents.incident_file import Incident, read_incident
+from cedrnav_core.incidents.incident_file import Incident, damage_named, read_incident
 from cedrnav_core.incidents.log import Call
 from cedrnav_core.incidents.stand_ins import Echo
 from cedrnav_core.navigation.command import Command, Status
@@ -20,8 +20,13 @@ _OTHER_CODE = (
 
 def replay_incident(path: Path, account: Account, other: MixturePolicy | None = None) -> None:
     """With `other`, that policy is asked in place of the recorded ones."""
-    incident, echo = read_incident(path), Echo()
-    header, policies = incident.header, [other or policy or echo for policy in incident.policies]
+    with damage_named(path):
+        _replay(read_incident(path), account, other)
+
+
+def _replay(incident: Incident, account: Account, other: MixturePolicy | None) -> None:
+    header, echo = incident.header, Echo()
+    policies = [other or policy or echo for policy in incident.policies]
     navigator, in_use = _navigator(incident), 0
     navigator.policy, start_s = policies[0], incident.calls[0].at_s if incident.calls else 0.0
     checked, differences = 0, []
@@ -45,7 +50,7 @@ def replay_incident(path: Path, account: Account, other: MixturePolicy | None = 
                 recorded = None if is_same else call.result
                 account.add(call.at_s - start_s, navigator, call.method, shown, goal, recorded)
     account.warnings += [_OTHER_CODE] if incident.state is None else []
-    account.facts |= {key: header[key] for key in ("kind", "reason", "saved")} | {
+    account.facts |= {key: str(header[key]) for key in ("kind", "reason", "saved")} | {
         "robot": incident.robot.name,
         "policy": header["policies"][in_use]["name"],
         "policy_sha256": header["policies"][in_use]["sha256"],
@@ -69,7 +74,7 @@ def _navigator(incident: Incident) -> Navigator:
 
 def _apply(navigator: Navigator, call: Call) -> None:
     if call.method.startswith("_") or not hasattr(Navigator, call.method):
-        raise InputError(f"this release has no Navigator.{call.method}; upgrade cedrnav")
+        raise InputError(f"this release has no Navigator.{call.method[:40]}; upgrade cedrnav")
     getattr(navigator, call.method)(*call.arguments)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from cedrnav_core.incidents.account import MOST_DRAWN, Account
 from cedrnav_core.navigation.command import Source
+from cedrnav_core.support.errors import printable
 from cedrnav_core.support.pages import write_page
 
 _MOST_FAULTS_LISTED = 5
@@ -36,7 +37,8 @@ def describe(result: dict[str, Any]) -> str:
     lines += [f"Fault ({count:,}×): {reason}" for reason, count in faults]
     lines += [f"Slowed, as {text}" for text in result["cautions"]]
     lines += [f"Warning: {text}" for text in result["warnings"]]
-    return "\n".join(lines + ([f"Wrote {result['report']}"] if "report" in result else []))
+    lines += [f"Wrote {result['report']}"] if "report" in result else []
+    return "\n".join(map(printable, lines))
 
 
 def write_report(path: Path, name: str, account: Account) -> None:

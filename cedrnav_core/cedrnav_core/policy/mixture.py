@@ -47,12 +47,15 @@ class MixturePolicy:
         self.layers, self.point_layers = layers, point_layers
         self._temperature = float(recipe["temperature"])
         feature_set: FeatureSet = recipe["features"]
-        if feature_set not in get_args(FeatureSet) or not self._temperature > 0:
+        if feature_set not in get_args(FeatureSet) or not 0 < self._temperature < np.inf:
             raise ValueError("its recipe is not valid")
         self._encoder = encoder_for(robot, feature_set)
         self._directions = sector_directions(self._encoder.sectors)
-        if not np.isfinite(self.act(Observation(np.ones((1, 2)), (1.0, 0.0), (0.0, 0.0)))).all():
-            raise ValueError("it gives non-finite commands")
+        with np.errstate(all="ignore"):
+            if not np.isfinite(
+                self.act(Observation(np.ones((1, 2)), (1.0, 0.0), (0.0, 0.0)))
+            ).all():
+                raise ValueError("it gives non-finite commands")
 
     def act(self, observation: Observation) -> Twist:
         return self.command(self.features(observation))
@@ -81,7 +84,14 @@ class MixturePolicy:
             inputs = np.concatenate([inputs, _forward(self.point_layers, points).max(axis=0)])
         return _forward(self.layers, inputs).reshape(3, -1)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | os.PathLike[str]) -> None:
+        _FORMAT.write(Path(path), *self._contents())
+
+    def to_bytes(self) -> bytes:
+        """Those of the file that it came from, since policy files are repeatable."""
+        return _FORMAT.to_bytes(*self._contents())
+
+    def _contents(self) -> tuple[dict[str, Array], dict[str, Any]]:
         tensors = {
             f"{stack}.{index}.{name}": np.ascontiguousarray(tensor)
             for stack, layers in (("layers", self.layers), ("point_layers", self.point_layers))
@@ -90,7 +100,7 @@ class MixturePolicy:
         }
         tensors["action_scale"] = np.array(self.action_scale)
         robot = self.robot.model_dump(mode="json", exclude_none=True)
-        _FORMAT.write(path, tensors, {"robot": robot, "recipe": self.recipe})
+        return tensors, {"robot": robot, "recipe": self.recipe}
 
     @classmethod
     def load(cls, name_or_path: str | os.PathLike[str]) -> "MixturePolicy":
@@ -100,6 +110,8 @@ class MixturePolicy:
             robot = Robot.model_validate(header["robot"])
             layers, point_layers = _read_layers(file, "layers"), _read_layers(file, "point_layers")
             v_scale, w_scale = file.get_tensor("action_scale").tolist()
+            if not (v_scale > 0 and w_scale > 0):
+                raise ValueError("its action scales are not positive")
             return cls(robot, header["recipe"], layers, point_layers, (v_scale, w_scale))
 
 
@@ -131,4 +143,6 @@ def _read_layers(file: Any, stack: str) -> list[Layer]:
     ]
     if not all(t.dtype == np.float32 and np.isfinite(t).all() for layer in layers for t in layer):
         raise ValueError("its weights are not finite 32-bit numbers")
+    if not all(w.ndim == 2 and w.size and b.shape == w.shape[1:] for w, b in layers):
+        raise ValueError("its layers have the wrong shapes")
     return layers

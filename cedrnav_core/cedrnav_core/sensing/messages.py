@@ -12,7 +12,7 @@ from cedrnav_core.support.compiled import Array
 
 LIVOX_POINT_STEP = 20  # 19 bytes and padding, in a serialised CustomMsg
 _PIXEL_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
-_FIELD_TYPES = {7: "f4", 8: "f8"}  # PointField's FLOAT32 and FLOAT64
+_FIELD_TYPES: dict[int | None, str] = {7: "f4", 8: "f8"}  # PointField's FLOAT32 and FLOAT64
 _OPTICAL_FROM_BODY = np.array([[0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0], [0, 0, 0, 1.0]])
 
 
@@ -44,55 +44,86 @@ def mount_of(matrix: Array) -> Mount:
 
 
 def scan_of(message: Any) -> Scan:
-    angles, limits = (
-        (message.angle_min, message.angle_increment),
-        (message.range_min, message.range_max),
-    )
     return Scan(
         np.asarray(message.ranges),
-        *angles,
-        *limits,
+        message.angle_min,
+        message.angle_increment,
+        message.range_min,
+        message.range_max,
         stamp=seconds(message.header.stamp),
         time_increment=message.time_increment,
     )
 
 
 def cloud_of(message: Any) -> Cloud:
+    if message.width == 0:
+        return Cloud(np.empty((0, 3)), seconds(message.header.stamp))
     fields = {field.name: field for field in message.fields}
-    if not all(axis in fields and fields[axis].datatype in _FIELD_TYPES for axis in "xyz"):
-        raise Untrusted("the cloud needs floating-point fields x, y and z")
-    row_bytes, data = message.width * message.point_step, np.asarray(message.data)
-    packed = data.reshape(max(message.height, 1), -1)[:, :row_bytes].tobytes()
-    dtype = "<>"[bool(message.is_bigendian)] + _FIELD_TYPES[fields["x"].datatype]
+    kinds = {fields[axis].datatype if axis in fields else None for axis in "xyz"}
+    if len(kinds) > 1 or (kind := _FIELD_TYPES.get(kinds.pop())) is None:
+        raise Untrusted("the cloud needs fields x, y and z of one floating-point type")
     offsets = (fields["x"].offset, fields["y"].offset, fields["z"].offset)
-    return Cloud.from_buffer(
-        packed, message.point_step, offsets, dtype, seconds(message.header.stamp)
-    )
+    if max(offsets) + np.dtype(kind).itemsize > message.point_step:
+        raise Untrusted(f"the cloud's fields do not fit its point_step of {message.point_step}")
+    height, step = max(message.height, 1), message.point_step
+    packed = _rows(message.data, height, message.width * step)
+    dtype, stamp_s = "<>"[bool(message.is_bigendian)] + kind, seconds(message.header.stamp)
+    return Cloud.from_buffer(packed.data, step, offsets, dtype, stamp_s)
 
 
 def livox_cloud_of(serialised: bytes) -> Cloud:
     """Read straight from the bytes: rclpy would build an object for each of 20,000 points."""
-    order = "<" if serialised[1] & 1 else ">"
-    sec, nanosec, frame_bytes = struct.unpack_from(order + "iII", serialised, 4)
-    at = 4 + (12 + frame_bytes + 7) // 8 * 8 + 16  # past timebase, point_num, lidar_id and rsvd
-    (count,) = struct.unpack_from(order + "I", serialised, at)
-    points = (serialised[at + 4 :] + b"\0")[: count * LIVOX_POINT_STEP]
+    order = ">" if serialised[:2] == b"\0\0" else "<"
+    try:
+        sec, nanosec, frame_bytes = struct.unpack_from(order + "iII", serialised, 4)
+        at = 4 + (12 + frame_bytes + 7) // 8 * 8 + 16  # past timebase, point_num, lidar_id and rsvd
+        (count,) = struct.unpack_from(order + "I", serialised, at)
+    except struct.error as error:
+        raise Untrusted("the message is cut short") from error
+    points = _rows(serialised[at + 4 :] + b"\0", 1, count * LIVOX_POINT_STEP)
     return Cloud.from_buffer(
-        points, LIVOX_POINT_STEP, (4, 8, 12), order + "f4", sec + nanosec * 1e-9
+        points.data, LIVOX_POINT_STEP, (4, 8, 12), order + "f4", sec + nanosec * 1e-9
     )
 
 
 def depth_of(image: Any, info: Any) -> Depth:
     if image.encoding not in _PIXEL_TYPES:
         raise Untrusted(f"encoding {image.encoding} is not depth; give {', '.join(_PIXEL_TYPES)}")
+    if image.width * image.height == 0:
+        raise Untrusted("cannot see: the image is empty")
     dtype = np.dtype("<>"[bool(image.is_bigendian)] + _PIXEL_TYPES[image.encoding])
-    rows = np.asarray(image.data).reshape(image.height, image.step)
-    pixels = np.ascontiguousarray(rows[:, : image.width * dtype.itemsize]).view(dtype)
-    # Drivers may scale the image down and leave the calibration at full size.
-    across, down = (
-        image.width / (info.width or image.width),
-        image.height / (info.height or image.height),
+    pixels = _rows(image.data, image.height, image.width * dtype.itemsize)
+    return Depth(
+        pixels.view(dtype).reshape(image.height, image.width),
+        *_lens(info, image.width, image.height),
+        image.encoding,
+        seconds(image.header.stamp),
     )
-    k = info.k if hasattr(info, "k") else info.K  # as ROS 1 spells it
-    lens = (k[0] * across, k[4] * down, k[2] * across, k[5] * down)
-    return Depth(pixels, *lens, image.encoding, seconds(image.header.stamp))
+
+
+def _rows(data: Any, height: int, row_bytes: int) -> Array:
+    """The bytes without each row's padding. Drivers get `row_step` wrong, so the length decides."""
+    values = np.frombuffer(data, np.uint8)
+    step, left_over = divmod(len(values), height)
+    if row_bytes > step or left_over:
+        raise Untrusted(
+            f"the message has {len(values):,} bytes, not {height:,} rows of {row_bytes:,}; "
+            "check the driver's width, height and step"
+        )
+    return np.ascontiguousarray(values.reshape(height, step)[:, :row_bytes]).ravel()
+
+
+def _lens(info: Any, width: int, height: int) -> tuple[float, float, float, float]:
+    """fx, fy, cx and cy. CameraInfo is for the whole sensor, before any cropping and scaling."""
+    d, k, p = (info.d, info.k, info.p) if hasattr(info, "k") else (info.D, info.K, info.P)  # ROS 1
+    # K is for the distorted image and P for the rectified one, which is what depth is taken from.
+    # With no distortion they agree, unless a simulator has left P at its default.
+    fx, fy, cx, cy = (p[0], p[5], p[2], p[6]) if p[0] > 0 and any(d) else (k[0], k[4], k[2], k[5])
+    across = width / (info.roi.width or info.width or width)
+    down = height / (info.roi.height or info.height or height)
+    return (
+        fx * across,
+        fy * down,
+        (cx - info.roi.x_offset) * across,
+        (cy - info.roi.y_offset) * down,
+    )
