@@ -93,11 +93,11 @@ class Bag:
     def __exit__(self, *_):
         self.writer.close()
 
-    def write(self, topic, content):
+    def write(self, topic, content, edit=bytes):
         kind = content.__msgtype__
         if topic not in self.connections:
             self.connections[topic] = self.writer.add_connection(topic, kind, typestore=STORE)
-        self.write_bytes(topic, STORE.serialize_cdr(content, kind))
+        self.write_bytes(topic, edit(bytes(STORE.serialize_cdr(content, kind))))
 
     def write_bytes(self, topic, raw):
         self.writer.write(self.connections[topic], round(self.t * 1e9), raw)

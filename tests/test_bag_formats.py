@@ -19,6 +19,7 @@ from cedrnav_core.recordings.columns import Alike
 from cedrnav_core.recordings.importing import import_drives
 from cedrnav_core.recordings.recording import Choices
 from cedrnav_core.recordings.scan_log import ScanLog
+from cedrnav_core.sensing.messages import depth_of
 
 ANGLES = np.linspace(-1, 1, 400)
 AHEAD_MM = 5000 - 100 * np.arange(29)
@@ -110,11 +111,14 @@ def test_of_a_quick_laser_only_the_scans_at_ticks_are_sensed():
     assert ahead_mm(drive) == pytest.approx(AHEAD_MM - 50, abs=3)
 
 
-def test_a_cloud_topic():
+@pytest.mark.parametrize("slides", [False, True])
+def test_a_cloud_topic_whose_mount_follows_tf(slides):
     fields = [message("sensor_msgs/PointField", axis, 4 * i, 7, 1) for i, axis in enumerate("xyz")]
 
     def cloud(x):
-        data = wall_points(x).view(np.uint8).ravel()
+        if slides:
+            bag.write("/tf", link(bag.t, "base_link", "lidar", x=x / 10))
+        data = wall_points(x + slides * x / 10).view(np.uint8).ravel()
         layout = (header(bag.t, "lidar"), 1, 400, fields, False, 12, 4800)
         bag.write("/lidar", message("sensor_msgs/PointCloud2", *layout, data, True))
 
@@ -207,6 +211,47 @@ def test_a_goal_in_map_follows_localisation(localised):
     assert ["'map'" in text for text in drive.recording.warnings] == [True] * (not localised)
 
 
+def test_a_late_mount_counts_and_those_that_tf2_ignores_do_not():
+    with Bag(Path("bag")) as bag:
+        for _ in range(400):
+            bag.write("/tf", link(bag.t, "base_link", "wheel"))
+        bag.t += 1
+        bag.write("/tf", link(bag.t, "base_link", "laser", x=0.25))
+        bag.write("/tf", link(bag.t, "base_link", "laser", x=math.nan))
+        bag.write("/tf", link(bag.t, "base_link", "laser", rotation=(0, 0, 0, 0)))
+        bag.write("/tf", link(bag.t, "laser", "laser"))
+        bag.write("/tf", link(bag.t, "", "laser"))
+        towards_the_wall(bag)
+    assert ahead_mm(*imported()) == pytest.approx(AHEAD_MM + 250, abs=3)
+
+
+def test_a_scan_in_the_base_frame_is_not_moved_again():
+    with Bag(Path("bag")) as bag:
+        for x in np.arange(30) / 10:
+            bag.write("/odom", odometry(bag.t, (x, 0, 0)))
+            bag.write("/scan", laser_scan(bag.t, wall_scan(x), "base_link"))
+            bag.t += 0.2
+    assert ahead_mm(*imported(sensor="{x: 0.25}")) == pytest.approx(AHEAD_MM, abs=3)
+
+
+def test_camera_info_is_read_as_its_definition_says():
+    def lens(distortion, region):
+        k, p = np.array([50, 0, 40, 0, 60, 30, 0, 0, 1.0]), np.zeros(12)
+        p[[0, 5, 2, 6]] = 20, 22, 44, 32
+        window = message("sensor_msgs/RegionOfInterest", *region, False)
+        rest = (np.array([distortion]), k, np.zeros(9), p, 2, 2, window)
+        info = message("sensor_msgs/CameraInfo", header(1, ""), 60, 80, "", *rest)
+        pixels = np.zeros(600, np.uint8)
+        depth = depth_of(
+            message("sensor_msgs/Image", info.header, 15, 20, "16UC1", 0, 40, pixels), info
+        )
+        return depth.fx, depth.fy, depth.cx, depth.cy
+
+    assert lens(0.0, (0, 0, 0, 0)) == (12.5, 15, 10, 7.5)
+    assert lens(0.0, (30, 10, 30, 40)) == (25, 30, 5, 10)  # cropped, then binned
+    assert lens(0.1, (0, 0, 0, 0)) == (5, 5.5, 11, 8)  # rectified
+
+
 def split_bag(mcap):
     """The mount is in the first part alone, and the robot stands still in the last."""
     Path("bag").mkdir()
@@ -250,6 +295,10 @@ def test_damaged_messages_are_left_out():
         for raw in (b"", b"\0\1\0\0" + b"\xff" * 900):
             bag.write_bytes("/scan", raw)
             bag.write_bytes("/odom", raw)
+        # As long as its neighbours, but it claims more ranges than it has.
+        bag.write(
+            "/scan", laser_scan(bag.t, wall_scan(0)), lambda raw: raw[:52] + b"\xff" * 4 + raw[56:]
+        )
         towards_the_wall(bag, range(15, 30))
     (drive,) = imported()
     assert ahead_mm(drive) == pytest.approx(AHEAD_MM, abs=3)

@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from cedrnav_core.embodiment.robot import Robot
-from cedrnav_core.recordings.columns import Alike, alike_runs, times_of
+from cedrnav_core.recordings.columns import DAMAGE, Alike, parsed_runs
 from cedrnav_core.recordings.goals import read_goals
 from cedrnav_core.recordings.odometry import odometry_rows
 from cedrnav_core.recordings.opening import OpenBag, Record, open_bag
 from cedrnav_core.recordings.recording import Choices, Recording
 from cedrnav_core.recordings.scan_log import ScanLog
-from cedrnav_core.recordings.sources import DAMAGE, SensorSource, Sources, find_sources
+from cedrnav_core.recordings.sensors import SensorSource
+from cedrnav_core.recordings.sources import Sources, find_sources
 from cedrnav_core.recordings.transforms import Links
 from cedrnav_core.sensing.readings import Untrusted
 from cedrnav_core.support.compiled import Array
@@ -87,30 +88,22 @@ def _sense(bag: OpenBag, sensor: SensorSource, log: ScanLog, records: list[Recor
     if bag.types[sensor.topic] != "LaserScan":
         for record in records:
             try:
-                stamp_s = Alike([record[2][:12]], bag.is_ros2).stamps_s()
-                times = times_of(np.array([record[1] * 1e-9]), stamp_s)
+                times = Alike([record[2][:12]], bag.is_ros2).times(np.array([record[1] * 1e-9]))
                 if log.needed(times[:, 1])[0]:
                     log.add(sensor.reading(record), *times[0])
             except (Untrusted, *DAMAGE) as error:
                 log.refuse(str(error))
         return
-    for logged_s, raws in alike_runs(records):
-        try:
-            alike = Alike(raws, bag.is_ros2)
-            times = times_of(logged_s, alike.stamps_s())
-            for rows, scan, ranges_m in alike.scans():
-                if (needed := log.needed(times[rows, 1])).any():
-                    like = replace(scan, mount=sensor.mount)
-                    log.add_scans(like, ranges_m[needed], times[rows][needed])
-        except DAMAGE:
-            bag.warn_of_damage(sensor.topic)
+    runs = parsed_runs(bag, records, lambda run, logged_s: (run.times(logged_s), [*run.scans()]))
+    for times, scans in runs:
+        for rows, scan, ranges_m in scans:
+            if (needed := log.needed(times[rows, 1])).any():
+                like = replace(scan, mount=sensor.mount)
+                log.add_scans(like, ranges_m[needed], times[rows][needed])
 
 
 def _commands(bag: OpenBag, records: list[Record]) -> Iterator[Array]:
-    topic = records[0][0].topic
-    is_stamped = bag.types[topic] == "TwistStamped"
-    for logged_s, raws in alike_runs(records, is_stamped):
-        try:
-            yield np.column_stack([logged_s, Alike(raws, bag.is_ros2).twists(is_stamped)])
-        except DAMAGE:
-            bag.warn_of_damage(topic)
+    is_stamped = bag.types[records[0][0].topic] == "TwistStamped"
+    return parsed_runs(
+        bag, records, lambda run, logged_s: np.c_[logged_s, run.twists(is_stamped)], is_stamped
+    )

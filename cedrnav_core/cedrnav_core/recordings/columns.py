@@ -5,15 +5,18 @@ versions start a header with four bytes (a sequence number, or the encoding) and
 """
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
 
-from cedrnav_core.recordings.opening import Record
+from cedrnav_core.recordings.opening import OpenBag, Record
 from cedrnav_core.sensing.readings import Scan
 from cedrnav_core.support.compiled import Array
 
+DAMAGE = (ValueError, LookupError, struct.error)  # what reading a damaged message raises
+Parsed = TypeVar("Parsed")
 _ODOMETRY_NUMBERS = 7 + 36 + 6 + 36  # the pose and the twist, each with its covariance
 _FRAME_AT = 16
 
@@ -30,6 +33,9 @@ class Alike:
 
     def stamps_s(self) -> Array:
         return self._numbers(4, "i4", 2) @ (1.0, 1e-9)
+
+    def times(self, logged_s: Array) -> Array:
+        return times_of(logged_s, self.stamps_s())
 
     def frame(self) -> str:
         return self._first[_FRAME_AT : self._past_string(12)].rstrip(b"\0").decode().lstrip("/")
@@ -70,15 +76,28 @@ class Alike:
         return at + (4 - at) % size if self._is_ros2 else at
 
 
-def alike_runs(
-    records: Sequence[Record], has_header: bool = True
-) -> Iterator[tuple[Array, list[bytes]]]:
-    """The times logged and the bytes of neighbours of one length and encoding, and in one frame."""
+def parsed_runs(
+    bag: OpenBag,
+    records: Sequence[Record],
+    parse: Callable[[Alike, Array], Parsed],
+    has_header: bool = True,
+) -> Iterator[Parsed]:
+    """`parse` gets neighbours of one length, encoding and frame, and the times they were logged."""
     logged_s, raws = np.array([r[1] for r in records]) * 1e-9, [r[2] for r in records]
+
+    def whole_parts(first: int, end: int) -> Iterator[Parsed]:
+        try:
+            yield parse(Alike(raws[first:end], bag.is_ros2), logged_s[first:end])
+        except DAMAGE:
+            bag.warn_of_damage(records[0][0].topic)
+            if end - first > 1:  # one damaged message must not cost its neighbours
+                yield from whole_parts(first, (first + end) // 2)
+                yield from whole_parts((first + end) // 2, end)
+
     first, frame_length = 0, slice(12, _FRAME_AT * has_header)
     for _, run in groupby([(len(raw), raw[:2] == b"\0\0", raw[frame_length]) for raw in raws]):
         end = first + len(list(run))
-        yield logged_s[first:end], raws[first:end]
+        yield from whole_parts(first, end)
         first = end
 
 

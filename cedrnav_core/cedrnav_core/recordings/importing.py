@@ -1,6 +1,7 @@
 """From files to episodes, with an account of what was found."""
 
 import math
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,10 +47,8 @@ def import_drives(paths: Sequence[Path], robot: Robot, choices: Choices) -> list
 
 
 def summarise(drives: Sequence[Drive]) -> dict[str, Any]:
-    recordings, cuts = (
-        [drive.recording for drive in drives],
-        [cut for drive in drives for cut in drive.cuts],
-    )
+    recordings = [drive.recording for drive in drives]
+    cuts = [cut for drive in drives for cut in drive.cuts]
     first, kept = recordings[0].scans[0], [cut for cut in cuts if not cut.dropped_for]
     return {
         "topics": {
@@ -71,7 +70,7 @@ def summarise(drives: Sequence[Drive]) -> dict[str, Any]:
 
 
 def _read(path: Path, robot: Robot, choices: Choices, links: "Links") -> Recording:
-    if not path.exists():
+    if not os.path.exists(path):
         raise InputError(f"{path}: no such file or folder; give a bag or a CARMEN log")
     if is_carmen(path):
         return read_carmen(path, robot)

@@ -7,13 +7,14 @@ import numpy as np
 
 from cedrnav_core.embodiment.sensor import Mount
 from cedrnav_core.navigation.odometry import planar_pose
-from cedrnav_core.recordings.columns import Alike, alike_runs, times_of
+from cedrnav_core.recordings.columns import parsed_runs, times_of
 from cedrnav_core.recordings.opening import OpenBag, Record
-from cedrnav_core.recordings.sources import DAMAGE, OdometrySource
+from cedrnav_core.recordings.sources import OdometrySource
+from cedrnav_core.recordings.transforms import valid_links
 from cedrnav_core.sensing.messages import seconds
 from cedrnav_core.support.compiled import Array
 
-SIDEWAYS_M_PER_S = 0.1  # more shows that a base gives its twist in the wrong frame
+_SIDEWAYS_M_PER_S = 0.1  # more shows that a base gives its twist in the wrong frame
 
 
 def odometry_rows(bag: OpenBag, records: list[Record], source: OdometrySource) -> Iterator[Array]:
@@ -23,14 +24,9 @@ def odometry_rows(bag: OpenBag, records: list[Record], source: OdometrySource) -
         times, twists = times_of(rows[:, 0], rows[:, 1]), np.full((len(rows), 2), math.nan)
         yield _level(times, rows[:, 2:], twists, source.tracked)
         return
-    for logged_s, raws in alike_runs(records):
-        try:
-            alike = Alike(raws, bag.is_ros2)
-            (poses, twists), times = alike.odometry(), times_of(logged_s, alike.stamps_s())
-        except DAMAGE:
-            bag.warn_of_damage(source.topic)
-            continue
-        is_usable = (np.abs(twists[:, 1:2]) < SIDEWAYS_M_PER_S) & (source.tracked is None)
+    runs = parsed_runs(bag, records, lambda run, logged_s: (run.times(logged_s), *run.odometry()))
+    for times, poses, twists in runs:
+        is_usable = (np.abs(twists[:, 1:2]) < _SIDEWAYS_M_PER_S) & (source.tracked is None)
         yield _level(times, poses, np.where(is_usable, twists[:, ::2], math.nan), source.tracked)
 
 
@@ -39,13 +35,8 @@ def _links(
 ) -> Iterator[tuple[float, ...]]:
     frame = source.frame.encode()
     for record in records:
-        try:
-            links = bag.decode(record).transforms if frame in record[2] else []
-        except DAMAGE:
-            bag.warn_of_damage(source.topic)
-            continue
-        for link in links:
-            parent, child = link.header.frame_id.lstrip("/"), link.child_frame_id.lstrip("/")
+        message = bag.if_whole(record) if frame in record[2] else None
+        for parent, child, link in valid_links(message) if message else ():
             if (parent, child) == (source.frame, source.base):
                 p, q = link.transform.translation, link.transform.rotation
                 times = record[1] * 1e-9, seconds(link.header.stamp)
