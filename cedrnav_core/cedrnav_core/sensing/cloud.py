@@ -42,13 +42,15 @@ def cloud_sweep(
         raise Untrusted("cannot see: no point is valid")
     if mount.z <= 0:  # with no height given, the floor cannot be told from what stands on it
         heights_m = (-_LEVEL_WITH_SENSOR_M, heights_m[1])
-    fields = _flatten(placed_m, origin_m, footprint, heights_m, sensor.range_max)
+    obstacles_m, drops_m, reach_m, slopes = _flatten(
+        placed_m, origin_m, footprint, heights_m, sensor.range_max
+    )
     # Open space gives no returns above the floor, yet it was looked at. Views are lower at their
     # sides, so only half of the top counts.
     spare_rad = -1.0 if top_rad is None else top_rad - math.hypot(mount.pitch, math.sin(mount.roll))
-    slopes = fields[3]
     slopes[:, 2] = np.maximum(slopes[:, 1], spare_rad / 2 if spare_rad > 0 else -math.inf)
-    return Sweep(fields[0], origin_m, sensor.range_min, *fields[1:])
+    obstacles_m = np.concatenate((obstacles_m, drops_m))  # in a kernel, it takes long to compile
+    return Sweep(obstacles_m, origin_m, sensor.range_min, reach_m, reach_m > 0, slopes)
 
 
 @kernel
@@ -122,7 +124,7 @@ def _flatten(
             nearest_m[ray] = min(sums[ray, 1] / sums[ray, 0], nearest_m[ray] + noise_m)
     nearest_m = smoothed(nearest_m, RAY_RAD)
 
-    obstacles_m, count = np.empty((RAYS, 3)), 0
+    obstacles_m, reach_m, count = np.empty((RAYS, 3)), np.empty(RAYS), 0
     for ray in range(RAYS):
         if sums[ray, 0] > 0:
             obstacles_m[count, 0], obstacles_m[count, 1] = point_on_ray(
@@ -130,9 +132,8 @@ def _flatten(
             )
             obstacles_m[count, 2] = sums[ray, 2] / sums[ray, 0]
             count += 1
-    reach_m = np.where(nearest_m < math.inf, nearest_m, farthest_m)
-    obstacles_m = np.concatenate((obstacles_m[:count], drop_points(drops_m, origin_m)))
-    return obstacles_m, reach_m, reach_m > 0, looked
+        reach_m[ray] = nearest_m[ray] if nearest_m[ray] < math.inf else farthest_m[ray]
+    return obstacles_m[:count], drop_points(drops_m, origin_m), reach_m, looked
 
 
 @kernel
