@@ -19,10 +19,12 @@ from cedrnav_core.recordings.columns import Alike
 from cedrnav_core.recordings.importing import import_drives
 from cedrnav_core.recordings.recording import Choices
 from cedrnav_core.recordings.scan_log import ScanLog
-from cedrnav_core.sensing.messages import depth_of
+from cedrnav_core.sensing.messages import cloud_of, depth_of
+from cedrnav_core.sensing.readings import Untrusted
 
 ANGLES = np.linspace(-1, 1, 400)
 AHEAD_MM = 5000 - 100 * np.arange(29)
+XYZ = [message("sensor_msgs/PointField", axis, 4 * i, 7, 1) for i, axis in enumerate("xyz")]
 LIVOX = "livox_ros_driver2/msg/Custom"
 STORE.register(
     get_types_from_msg("uint32 offset_time\nfloat32[3] xyz\nuint8[3] marks", LIVOX + "Point")
@@ -113,13 +115,11 @@ def test_of_a_quick_laser_only_the_scans_at_ticks_are_sensed():
 
 @pytest.mark.parametrize("slides", [False, True])
 def test_a_cloud_topic_whose_mount_follows_tf(slides):
-    fields = [message("sensor_msgs/PointField", axis, 4 * i, 7, 1) for i, axis in enumerate("xyz")]
-
     def cloud(x):
         if slides:
             bag.write("/tf", link(bag.t, "base_link", "lidar", x=x / 10))
         data = wall_points(x + slides * x / 10).view(np.uint8).ravel()
-        layout = (header(bag.t, "lidar"), 1, 400, fields, False, 12, 4800)
+        layout = (header(bag.t, "lidar"), 1, 400, XYZ, False, 12, 4800)
         bag.write("/lidar", message("sensor_msgs/PointCloud2", *layout, data, True))
 
     with Bag(Path("bag")) as bag:
@@ -232,6 +232,20 @@ def test_a_scan_in_the_base_frame_is_not_moved_again():
             bag.write("/scan", laser_scan(bag.t, wall_scan(x), "base_link"))
             bag.t += 0.2
     assert ahead_mm(*imported(sensor="{x: 0.25}")) == pytest.approx(AHEAD_MM, abs=3)
+
+
+@pytest.mark.parametrize(("padding", "row_step"), [(0, 24), (0, 0), (0, 48), (5, 29), (5, 0)])
+def test_a_wrong_row_step_is_refused_only_where_it_matters(padding, row_step):
+    points = np.arange(12, dtype="<f4").reshape(4, 3)
+    data = np.pad(points.view(np.uint8).reshape(2, 24), ((0, 0), (0, padding))).ravel()
+    cloud = message(
+        "sensor_msgs/PointCloud2", header(1, ""), 2, 2, XYZ, False, 12, row_step, data, 1
+    )
+    if padding and not row_step:
+        with pytest.raises(Untrusted, match="58 bytes, not 2 rows of 24"):
+            cloud_of(cloud)
+    else:
+        assert np.array_equal(cloud_of(cloud).points, points)
 
 
 def test_camera_info_is_read_as_its_definition_says():

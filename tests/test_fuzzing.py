@@ -194,6 +194,7 @@ def sensor_layouts(rng):
 
     data = np.full(size(240) % 999, 64, np.uint8)
     shape = {"header": header(1, ""), "height": size(2), "width": size(10), "data": data}
+    shape |= {"step": size(120), "row_step": size(120)}
     fields = [
         SimpleNamespace(name=n, offset=size(4 * i), datatype=size(7)) for i, n in enumerate("xyz")
     ]

@@ -66,7 +66,7 @@ def cloud_of(message: Any) -> Cloud:
     if max(offsets) + np.dtype(kind).itemsize > message.point_step:
         raise Untrusted(f"the cloud's fields do not fit its point_step of {message.point_step}")
     height, step = max(message.height, 1), message.point_step
-    packed = _rows(message.data, height, message.width * step)
+    packed = _rows(message.data, height, message.width * step, message.row_step)
     dtype, stamp_s = "<>"[bool(message.is_bigendian)] + kind, seconds(message.header.stamp)
     return Cloud.from_buffer(packed.data, step, offsets, dtype, stamp_s)
 
@@ -92,7 +92,7 @@ def depth_of(image: Any, info: Any) -> Depth:
     if image.width * image.height == 0:
         raise Untrusted("cannot see: the image is empty")
     dtype = np.dtype("<>"[bool(image.is_bigendian)] + _PIXEL_TYPES[image.encoding])
-    pixels = _rows(image.data, image.height, image.width * dtype.itemsize)
+    pixels = _rows(image.data, image.height, image.width * dtype.itemsize, image.step)
     return Depth(
         pixels.view(dtype).reshape(image.height, image.width),
         *_lens(info, image.width, image.height),
@@ -101,16 +101,19 @@ def depth_of(image: Any, info: Any) -> Depth:
     )
 
 
-def _rows(data: Any, height: int, row_bytes: int) -> Array:
-    """The bytes without each row's padding. Drivers get `row_step` wrong, so the length decides."""
+def _rows(data: Any, height: int, row_bytes: int, stated_step: int = 0) -> Array:
+    """The bytes without padding. Drivers get the step wrong, which matters only if there is any."""
     values = np.frombuffer(data, np.uint8)
-    step, left_over = divmod(len(values), height)
-    if row_bytes > step or left_over:
+    is_packed = height == 1 or len(values) == height * row_bytes
+    step = row_bytes if is_packed else stated_step
+    if step < row_bytes or height * step > len(values):
         raise Untrusted(
             f"the message has {len(values):,} bytes, not {height:,} rows of {row_bytes:,}; "
             "check the driver's width, height and step"
         )
-    return np.ascontiguousarray(values.reshape(height, step)[:, :row_bytes]).ravel()
+    return np.ascontiguousarray(
+        values[: height * step].reshape(height, step)[:, :row_bytes]
+    ).ravel()
 
 
 def _lens(info: Any, width: int, height: int) -> tuple[float, float, float, float]:
