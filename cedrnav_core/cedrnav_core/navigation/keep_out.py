@@ -105,12 +105,12 @@ def _checked_polygons(zones: Sequence[ArrayLike]) -> list[Array]:
 
 def _borders_of(cells: Array) -> Array:
     """Rows of x0, y0, x1, y1 in cells: each straight run between marked and free ones."""
-    padded, edges = np.pad(cells, 1), []
-    for grid, order in ((padded, [0, 1, 2, 3]), (padded.T, [1, 0, 3, 2])):
-        differs = grid[1:] != grid[:-1]
-        lines, ends = np.nonzero(differs[:, 1:] != differs[:, :-1])
-        edges.append(np.column_stack([ends[::2], lines[::2], ends[1::2], lines[::2]])[:, order])
-    return np.concatenate(edges)
+    padded = np.pad(cells, 1)
+    differs = padded[1:] != padded[:-1]
+    is_corner = differs[:, 1:] != differs[:, :-1]
+    y, x = np.divmod(np.flatnonzero(is_corner), is_corner.shape[1])
+    corners = np.column_stack([x, y])  # in pairs along rows, and again along columns
+    return np.concatenate([corners, corners[np.argsort(x, kind="stable")]]).reshape(-1, 4)
 
 
 @kernel
