@@ -92,6 +92,13 @@ def test_an_edited_metadata_file_hides_no_messages():
     assert read().warnings == []
 
 
+def test_a_type_that_was_recorded_without_its_definition():
+    record()
+    with closing(sqlite3.connect("bag/bag.db3")) as database, database:
+        database.execute("UPDATE message_definitions SET encoding = '' WHERE id = 3")
+    assert read().warnings == []
+
+
 def test_an_unmerged_journal_is_named():
     record()
     Path("bag/bag.db3-wal").write_bytes(b"left by a power cut")

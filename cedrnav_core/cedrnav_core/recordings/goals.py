@@ -27,6 +27,7 @@ def read_goals(bag: OpenBag, sources: Sources, links: Links) -> Array:
         if topic == sources.goals:
             frame, p, due_s = message.header.frame_id.lstrip("/"), message.pose.position, logged_s
             place = np.array([p.x, p.y, p.z, 1.0])
+            place = np.where(np.abs(place) < 1e8, place, math.nan)
         else:
             add_links(links, message)
         if logged_s < due_s:

@@ -12,8 +12,8 @@ from typing import Any
 import lz4.frame  # type: ignore[import-untyped]
 from rosbags import rosbag1
 from rosbags.rosbag2.storage_mcap import DECOMPRESSORS, McapReader
-from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
 
+from cedrnav_core.recordings.database import Database
 from cedrnav_core.recordings.inflating import MAX_CHUNK_BYTES, inflated, inflated_chunk
 from cedrnav_core.support.errors import InputError, brief
 from cedrnav_core.support.files import scratch_folder
@@ -33,7 +33,7 @@ _FORMATS: dict[bytes, tuple[Any, str]] = {
         McapReader,
         "repair it with `mcap recover`; if it holds ROS 1 messages, give the original .bag",
     ),
-    b"SQLi": (Sqlite3Reader, "copy it again, or repair it with sqlite3's `.recover`"),
+    b"SQLi": (Database, "copy it again, or repair it with sqlite3's `.recover`"),
 }
 
 # rosbags inflates a chunk to any size, and has no option against that.
@@ -54,9 +54,6 @@ class Storage:
             if (magic := _magic(plain)) not in _FORMATS:
                 raise ValueError("it does not begin as a bag does")
             kind, advice = _FORMATS[magic]
-            if kind is Sqlite3Reader and set("#?%") & set(str(plain)):  # it goes into a URL as is
-                (link := _scratch_file(stack)).symlink_to(plain.resolve())
-                plain = link
             self._reader, self._warn = kind(plain), warn
             self._reader.open()
         except InputError:
@@ -71,7 +68,7 @@ class Storage:
 
     def records(self, connections: Collection[Any]) -> Iterator[Record]:
         """In the order logged. Past a damaged stretch, it looks for where it can go on."""
-        times = self._reader.metadata if self.is_ros2 else self._reader
+        times = self._reader.metadata if isinstance(self._reader, McapReader) else self._reader
         start_ns, skip_ns, from_ns = times.start_time, _FIRST_SKIP_NS, None
         while connections and start_ns < times.end_time:
             record = None
@@ -110,14 +107,11 @@ def _unpacked_message(record: Record) -> Record:
     return record
 
 
-def _scratch_file(stack: ExitStack) -> Path:
-    return stack.enter_context(scratch_folder(Path(tempfile.gettempdir()))) / "part"
-
-
 def _unpacked(path: Path, stack: ExitStack) -> Path:
     with path.open("rb") as source:
         try:
-            with (plain := _scratch_file(stack)).open("wb") as file:
+            plain = stack.enter_context(scratch_folder(Path(tempfile.gettempdir()))) / "part"
+            with plain.open("wb") as file:
                 file.writelines(inflated(zstd.open, source, MAX_CHUNK_BYTES, MAX_RATIO))
         except OSError as error:
             raise InputError(
