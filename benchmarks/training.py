@@ -1,24 +1,14 @@
 """`cedrnav train`, as a whole process, against the paper's 150,000 updates in fp32 JAX."""
 
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from pathlib import Path
+
+from process import timed
 
 UPDATES, BATCH, PAIRS, COMPONENTS, SIGMA = 150_000, 512, 1_500_000, 5, 0.15
 WIDTHS = (98, 256, 256, 3 * COMPONENTS)
 FLEET = ("jackal", "k1", "go2", "turtlebot2", "turtlebot2_c1")
-# A child's peak memory starts at its parent's, so a small process stands between.
-MEASURE = """
-import resource, subprocess, sys, time
-
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 def papers_updates_s() -> float:
@@ -68,34 +58,13 @@ def papers_updates_s() -> float:
     return time.perf_counter() - start
 
 
-def timed(folder: str, *arguments: str) -> tuple[float, float]:
-    """Seconds and peak megabytes of one command, with every cache in `folder`."""
-    environment = os.environ | {"XDG_CACHE_HOME": folder, "NUMBA_CACHE_DIR": folder}
-    command = [sys.executable, "-c", MEASURE, Path(sys.executable).with_name("cedrnav"), *arguments]
-    seconds, kilobytes = subprocess.check_output(command, cwd=folder, env=environment).split()
-    return float(seconds), int(kilobytes) / 1024
-
-
 def main() -> None:
-    def report(what: str, seconds: float, megabytes: float) -> None:
-        print(f"| {what} | {seconds:.1f} s | {megabytes:,.0f} MB |", flush=True)
-
     with tempfile.TemporaryDirectory() as folder:
-        report(
-            "First `cedrnav train`: compiling, collecting, training", *timed(folder, "train", "go2")
-        )
-        runs = [timed(folder, "train", name) for name in FLEET]
-        train_s = statistics.median(seconds for seconds, _ in runs)
-        report("`cedrnav train`, median of five robots", train_s, max(size for _, size in runs))
-        report("`cedrnav train`, those five as a fleet", *timed(folder, "train", *FLEET))
-        report("`cedrnav recast`", *timed(folder, "recast", "go2"))
-        report("`cedrnav collect`, 12,000 episodes", *timed(folder, "collect", "-o", "demos"))
-        report("First `cedrnav eval`, 100 episodes: compiling", *timed(folder, "eval", "jackal"))
-        report("`cedrnav eval`, 100 episodes", *timed(folder, "eval", "jackal"))
-        report("`cedrnav eval`, a sweep of five policies", *timed(folder, "eval", *FLEET))
-        report("`cedrnav --help`", *timed(folder, "--help"))
+        timed(folder, "train", "go2")  # it fills the caches
+        train_s = statistics.median(timed(folder, "train", name)[0] for name in FLEET)
+    print(f"`cedrnav train`, median of five robots: {train_s:.1f} s", flush=True)
     paper_s = papers_updates_s()
-    print(f"\nThe paper's updates: {paper_s:.0f} s, {paper_s / train_s:.1f} times `cedrnav train`")
+    print(f"The paper's updates: {paper_s:.0f} s, {paper_s / train_s:.1f} times `cedrnav train`")
 
 
 if __name__ == "__main__":
