@@ -6,8 +6,10 @@ import sys
 import time
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
@@ -16,6 +18,8 @@ from cedrnav_core.cli.main import main
 from cedrnav_core.policy.mixture import SHIPPED_POLICIES
 from cedrnav_core.support.errors import InputError
 from cedrnav_core.support.files import written_whole
+from cedrnav_core.support.workers import open_workers
+from cedrnav_core.training.devices import few_threads
 
 CEDRNAV = str(Path(sys.executable).with_name("cedrnav"))
 JACKAL = SHIPPED_POLICIES / "jackal.safetensors"
@@ -110,7 +114,9 @@ def test_an_outside_controller_starts_each_task_afresh_and_drives_like_the_polic
     assert results[0] == results[1] == results[2] and results[0]["success_rate"] > 0.9
 
 
-def test_a_sweep_is_its_runs_made_one_at_a_time(capsys):
+def test_a_sweep_is_its_runs_made_one_at_a_time(capsys, monkeypatch):
+    monkeypatch.setattr("cedrnav_core.evaluation.sweep._RUNS_AT_ONCE", 3)
+
     def evaluate(arguments):
         assert main(["eval", "--episodes", "2", "--bare", *arguments.split()]) == 0
         return capsys.readouterr().out
@@ -123,6 +129,17 @@ def test_a_sweep_is_its_runs_made_one_at_a_time(capsys):
         for seed in (4, 5)
     ]
     assert len(evaluate(sweep).splitlines()) == 2 + 8
+
+
+def test_a_sweep_refuses_its_last_policy_before_it_drives_the_first(capsys, monkeypatch):
+    monkeypatch.setattr("cedrnav_core.evaluation.sweep._RUNS_AT_ONCE", 1)
+    monkeypatch.setattr("cedrnav_core.evaluation.sweep.run_suites", pytest.fail)
+    assert "did you mean 'jackal'" in refusal(capsys, "eval", "neato", "jakal", "--bare")
+
+
+def test_cores_holds_the_threads_of_training_too():
+    with open_workers(cores=1), few_threads():
+        assert torch.get_num_threads() == joblib.cpu_count() == 1
 
 
 def test_a_fleet_gets_the_policies_that_its_robots_would_get_alone(few_demonstrations, capsys):
@@ -188,6 +205,9 @@ def test_show_puts_a_left_overhang_on_the_left():
         ("reproduce table1 --episodes 0", "--episodes"),
         ("reproduce table1 --updates 0", "--updates"),
         ("reproduce table1 --device tpu", "--device"),
+        ("replay . --start -1", "--start"),
+        ("replay . --start 5 --json", "--report"),
+        ("replay . --goal nan 1", "--goal"),
         ("collect -o d --episodes 0", "--episodes"),
         ("eval jackal --world cluter", "did you mean 'clutter'"),
         ("eval jackal --world .", "BARN checkout"),

@@ -35,5 +35,5 @@ def run(arguments: list[str]) -> None:
         prog="cedrnav visual" if is_visual else "cedrnav",
         description=visual.visual.__doc__ if is_visual else _DESCRIPTION,
         args=arguments[is_visual:] or ["--help"],
-        config=(tyro.conf.FlagCreatePairsOff,),
+        config=(tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone),
     )

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from cedrnav_core.support.errors import InputError
+from cedrnav_core.support.errors import InputError, printable
 from cedrnav_core.support.tables import table
 
 Result = dict[str, Any]
@@ -18,7 +18,7 @@ def show(result: Result, as_json: bool, as_text: Callable[[Result], str]) -> Non
 
 def say(text: str) -> None:
     try:
-        print(text, flush=True)
+        print("\n".join(map(printable, text.split("\n"))), flush=True)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or leaving fails too
         if isinstance(error, BrokenPipeError):

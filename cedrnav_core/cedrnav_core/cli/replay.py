@@ -1,6 +1,7 @@
 """`cedrnav replay`."""
 
 import hashlib
+import math
 import zipfile
 from pathlib import Path
 
@@ -42,7 +43,6 @@ def replay(
     """
     from cedrnav_core import Navigator, load_robot
     from cedrnav_core.incidents.account import Account
-    from cedrnav_core.incidents.incident_file import policy_bytes
     from cedrnav_core.incidents.replay import replay_incident
     from cedrnav_core.incidents.report import describe, write_report
     from cedrnav_core.incidents.shelf import SUFFIX
@@ -53,6 +53,10 @@ def replay(
     if not file.exists():
         raise InputError(f"{file}: no such file or folder; give an incident file or a bag")
     report = report or (None if json else Path(f"{file.resolve().name}.replay.html"))
+    if not start >= 0 or (start and not report):
+        raise InputError("--start: give seconds from 0 up; with --json, also give --report")
+    if goal and not math.isfinite(sum(goal)):
+        raise InputError("--goal: give x and y in metres, as in `--goal 3 -1.5`")
     if report:
         check_output(report, file, policy, robot, *file.glob("*"))
     account, chosen = Account(start if report else None), policy or robot
@@ -77,7 +81,7 @@ def replay(
         loaded = MixturePolicy.load(chosen)
         navigator = Navigator(load_robot(robot) if robot else loaded.robot, loaded)
         replay_bag(file, navigator, choices, account, goal)
-        digest = hashlib.sha256(policy_bytes(loaded)).hexdigest()
+        digest = hashlib.sha256(loaded.to_bytes()).hexdigest()
         account.facts |= {"robot": navigator.robot.name, "policy": loaded.robot.name}
         account.facts["policy_sha256"] = digest
     if report:

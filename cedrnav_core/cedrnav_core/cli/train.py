@@ -41,8 +41,7 @@ def train(
 
     Args:
         robots: Robot YAMLs, or shipped names such as go2.
-        output: The policy file to write, by default policy.safetensors. For several robots, a
-            folder, by default policies.
+        output: By default policy.safetensors; for several robots, a folder, by default policies.
         recipe: Ours, or the paper's, which takes minutes.
         demos: Files from `collect` or `recast-bag`, in place of the built-in demonstrations.
         demos_weight: Their share of the training pairs; the built-in ones make up the rest.

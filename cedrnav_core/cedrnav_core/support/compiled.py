@@ -1,8 +1,11 @@
 """Numba kernels, compiled once and cached on disk."""
 
 import gc
+import logging
+import sys
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -54,18 +57,23 @@ def _source_digest(function: Callable[..., Any]) -> int:
     return _digest_by_module[function.__module__]
 
 
-class _FewCollections(event.Listener):
-    """Compiling makes millions of objects, and collecting at the usual rate adds a sixth."""
-
+class _WhileCompiling(event.Listener):
     def __init__(self) -> None:
         self._callers_thresholds: list[tuple[int, int, int]] = []
 
     def on_start(self, _: event.Event) -> None:
         self._callers_thresholds.append(gc.get_threshold())
-        gc.set_threshold(100_000)
+        gc.set_threshold(100_000)  # at the usual rate, collecting garbage adds a tenth
+        _announce_once()
 
     def on_end(self, _: event.Event) -> None:
         gc.set_threshold(*self._callers_thresholds.pop())
 
 
-event.register("numba:compile", _FewCollections())
+@cache
+def _announce_once() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        logging.getLogger(__name__).info("Compiling, for up to half a minute; later runs reuse it")
+
+
+event.register("numba:compile", _WhileCompiling())
