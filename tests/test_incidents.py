@@ -130,6 +130,16 @@ def test_reused_buffers_bad_input_and_a_policy_of_ones_own_replay_exactly(replay
     assert (result["policy"], result["policy_sha256"]) == ("Constant", None)
 
 
+def test_a_long_tuple_of_goals_is_kept_once(replay):
+    recorder, goals = recorded(), tuple(Goal(1 + n / 500, 0) for n in range(500))
+    for step in range(20):
+        recorder.step(step / 5, ring_scan(4 - step / 50), (step / 50, 0, 0), None, goals)
+    file = recorder.save().result()
+    with zipfile.ZipFile(file) as archive:
+        assert 500 <= archive.read("objects.jsonl").count(b"goal:Goal") < 1500
+    assert replay(file)["exact"]
+
+
 def test_a_fault_and_a_block_are_saved_but_not_the_wait_for_first_readings(replay):
     recorder = recorded()
     assert recorder.step(0.0, None, STILL, None, (3, 0)).status == "fault"

@@ -3,7 +3,6 @@
 import math
 import warnings
 from pathlib import Path
-from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,7 +16,6 @@ from cedrnav_core.support.errors import InputError
 from cedrnav_core.support.files import written_whole
 
 _FORMATS = ("png", "svg", "pdf")
-_LINE_LETTERS = 50
 
 
 def draw_robot(robot: Robot, path: Path) -> None:
@@ -32,7 +30,7 @@ def draw_robot(robot: Robot, path: Path) -> None:
     # Seen from above, facing up the page: x runs up, and y to the left.
     axes.set(xlim=(reach_m, -reach_m), ylim=(-reach_m, reach_m), aspect="equal")
     axes.set(xlabel="← left      y (m)      right →", ylabel="← rear      x (m)      front →")
-    axes.set_title(fill(f"{robot.name}, from above", _LINE_LETTERS), parse_math=False)
+    axes.set_title(f"{_cut(robot.name, 40)}, from above", parse_math=False)
     axes.grid(alpha=0.25)
     sides = f"body: front {front:g}, rear {rear:g}, left {left:g}, right {right:g} m"
     axes.add_patch(
@@ -50,11 +48,15 @@ def draw_robot(robot: Robot, path: Path) -> None:
         figure.savefig(scratch, format=kind, dpi=110)
 
 
+def _cut(name: str, letters: int) -> str:
+    return name if len(name) <= letters else f"{name[: letters - 1]}…"
+
+
 def _draw_sensor(axes: Axes, name: str, sensor: Sensor, radius_m: float, colour: str) -> None:
     rotation, place = sensor.mount.rotation(), np.array([sensor.y, sensor.x])
     facing = rotation[1::-1, 0]
     middle_deg, half_deg = math.degrees(math.atan2(facing[1], facing[0])), sensor.fov_deg / 2
-    label = f"sensor {name[: _LINE_LETTERS // 2]}: {sensor.fov_deg:g}° view"
+    label = f"sensor {_cut(name, 16)}: {sensor.fov_deg:g}° view"
     if abs(rotation[2, 0]) > 0.01:
         tilt_deg = math.degrees(math.asin(abs(rotation[2, 0])))
         label += f", looks {tilt_deg:.0f}° {'up' if rotation[2, 0] > 0 else 'down'}"

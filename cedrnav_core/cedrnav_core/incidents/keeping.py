@@ -8,7 +8,7 @@ import numpy as np
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.incidents.codec import Foreign
 from cedrnav_core.incidents.copying import Copier
-from cedrnav_core.navigation.goal import Path
+from cedrnav_core.navigation.goal import Goal, Path
 from cedrnav_core.navigation.keep_out import KeepOutMask
 from cedrnav_core.sensing.readings import Cloud, Reading, Scan, Untrusted
 from cedrnav_core.sensing.sensors import Readings, Sensors
@@ -50,10 +50,11 @@ class Keeper:
         return {name: k.live for name, k in kept}, {name: k.stored for name, k in kept}
 
     def lasting(self, given: Any) -> Any:
-        """A path or a mask, which the navigator knows again by identity, as a copy of our own."""
+        """A route or a mask, which the navigator knows again by identity, as a copy of our own."""
         if isinstance(given, KeepOutMask):
             return given._replace(cells=self._once(np.ndarray, given.cells))
-        return self._once(Path, given) if isinstance(given, Path) else given
+        is_goals = type(given) is tuple and set(map(type, given)) == {Goal}
+        return self._once(Path, given) if is_goals or isinstance(given, Path) else given
 
     def value(self, given: Any) -> Any:
         """A copy of anything. It never raises, since bad input must end in a fault."""
