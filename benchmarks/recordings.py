@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import tyro
-from training import timed
+from process import timed
 
 from cedrnav_core import load_robot
 from cedrnav_core.demos.store import write_demonstrations

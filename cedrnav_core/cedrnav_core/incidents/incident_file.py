@@ -130,6 +130,3 @@ def _policy(content: bytes) -> MixturePolicy:
         raise InputError(
             f"cannot unpack a policy: {brief(error)}; set TMPDIR to a folder with room for it"
         ) from error
-
-
-policy_bytes = MixturePolicy.to_bytes

@@ -19,7 +19,7 @@ from cedrnav_core.sensing.readings import Scan
 from cedrnav_core.support.compiled import Array
 from cedrnav_core.support.errors import InputError, brief
 
-MAX_RATIO = 200  # real logs shrink about sixfold
+MAX_RATIO = 200
 MAX_LINE_BYTES = 1_000_000
 _FREE_BYTES = 8_000_000
 _OPENERS: dict[str, Opener] = {".bz2": bz2.open, ".gz": gzip.open}
