@@ -46,6 +46,7 @@ class Navigator:
         self.options, self._shields = (shield, memory, odometry_mount), shield
         self._perception = Perception(robot, shield, memory, odometry_mount)
         self._helm = Helm(robot, shield, memory, camera)
+        self.reset()
         rehearse(self, steps=22 if shield or memory else 3)
         self.reset()
 
