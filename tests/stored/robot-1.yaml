@@ -15,6 +15,6 @@ limits:
   w_deadband: 5e-2
 latency: 0.15
 sensors:
-  - {type: laser, name: front, topic: scan, x: 0.45, roll: 3.14, fov_deg: 270, beams: 1080}
+  - {type: laser, name: front, topic: scan, x: 0.45, roll: 3.14, fov_deg: 270, beams: 0x438}
   - {type: cloud, frame: livox_frame, y: -0.1, z: 0.9, pitch: 0.2, elevation_deg: [-7, 52]}
   - {type: depth, z: 0.6, yaw: 3.14, range_min: 0.3, range_max: 6}

@@ -19,7 +19,8 @@ def to_number(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     try:
-        return float(value.replace("\N{MINUS SIGN}", "-"))
+        text = value.replace("\N{MINUS SIGN}", "-")
+        return int(text, 0) if text.startswith(("0x", "0o", "0b")) else float(text)
     except ValueError:
         fix = _POINT_NOT_COMMA if "," in value else "give a finite number, with no unit or formula"
         raise ValueError(f"is {reprlib.repr(value)}; {fix}") from None
