@@ -1,16 +1,23 @@
-"""The policy node over real DDS. Run it as `tests/ros/run benchmarks/ros.py [goals|stops|load]`."""
+"""The nodes over real DDS. Run it as `tests/ros/run benchmarks/ros.py [PART...]`.
+
+The parts `starts sizes stops load` take under 4 minutes together, and `goals` takes about 7.
+"""
 
 import itertools
 import math
 import os
 import sys
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from geometry_msgs.msg import Point32, Polygon, Twist
+from ros_sizes import cpu_s, peak_mb, sizes
 from stack import FIRST_START_S, Bench, Stack, pose
 from std_msgs.msg import UInt32
 from std_srvs.srv import Trigger
@@ -22,21 +29,12 @@ from cedrnav_core.sim.free_space import clearance_grid
 from cedrnav_core.sim.tasks import SPARE_M, task_from
 from cedrnav_core.sim.world import bounds
 from cedrnav_msgs.action import Drive
-from cedrnav_ros.pilot.holds import LATCHED
 from cedrnav_ros.profiles import PROFILES
 from cedrnav_ros.sim.node import task_for
+from cedrnav_ros.wiring import LATCHED
 
-GOALS = 30
+GOALS, SUDDEN_STOPS, SILENCES = 30, 50, 8
 TRAINER = str(Path(__file__).parents[1] / ".venv" / "bin" / "python")
-
-
-def cpu_s(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def peak_mb(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
 def tour(profile: str) -> str:
@@ -49,8 +47,8 @@ def tour(profile: str) -> str:
         stack.launch(profile, sim="true")
         contacts = stack.record(UInt32, "simulator/contacts", LATCHED)
         stack.until("idle", timeout_s=FIRST_START_S)
-        pid, place, arrived = stack.processes["policy_node"].pid, task.start[:2], 0
-        started_s, spent_s = time.monotonic(), cpu_s(pid)
+        node, place, arrived = stack.processes["policy_node"], task.start[:2], 0
+        started_s, spent_s = time.monotonic(), cpu_s(node)
         for _ in range(GOALS):
             legs = (
                 task_from(rng, task.world, clearance, radius_m, np.array(place), 2.0, 6.0)
@@ -66,10 +64,10 @@ def tour(profile: str) -> str:
                 stack.send(Drive.Goal(poses=[goal], use_heading=True)), 200
             ).result
             arrived += result.state == "arrived"
-        share = (cpu_s(pid) - spent_s) / (time.monotonic() - started_s)
+        share = (cpu_s(node) - spent_s) / (time.monotonic() - started_s)
         return (
             f"| {profile} | {arrived} of {GOALS} | {contacts[-1].data} "
-            f"| {share:.1%} | {peak_mb(pid):.0f} MB |"
+            f"| {share:.1%} | {peak_mb(node):.0f} MB |"
         )
 
 
@@ -78,20 +76,33 @@ def goals() -> list[str]:
         return list(pool.map(tour, ("turtlebot2", "go2", "k1")))
 
 
-def on_blocks(stack: Stack, **parameters: object) -> tuple[Bench, list[tuple[float, Twist]], float]:
-    bench, heard, started_s = Bench(stack, hz=40), [], time.monotonic()
-    stack.node.create_subscription(
-        Twist, "cmd_vel", lambda m: heard.append((time.monotonic(), m)), 10
-    )
+def starts() -> list[str]:
+    """A cold start has nothing compiled. The bridges compile nothing."""
+
+    def start(executable: str, topic: str) -> str:
+        with Stack() as stack:
+            started_s, process = time.monotonic(), stack.start(executable, {"robot": "turtlebot2"})
+            stack.wait(lambda: stack.node.count_publishers(topic), FIRST_START_S)
+            return f"{time.monotonic() - started_s:.1f} s, {cpu_s(process):.1f} s of CPU"
+
+    rows = []
+    with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
+        for program in (("policy_node", "cedrnav/status"), ("simulator", "simulator/world")):
+            rows.append(f"| {program[0]} | {start(*program)} | {start(*program)} |")
+    return [*rows, f"| k1_bridge | | {start('k1_bridge', 'odom')} |"]
+
+
+def on_blocks(stack: Stack, **parameters: object) -> Bench:
+    bench = Bench(stack, hz=40)
     stack.start("policy_node", {"robot": "turtlebot2"} | parameters)
     stack.until("idle", timeout_s=FIRST_START_S)
-    return bench, heard, time.monotonic() - started_s
+    return bench
 
 
 def stops() -> list[str]:
     rng = np.random.default_rng(0)
     with Stack() as stack:
-        bench, _, ready_s = on_blocks(stack)
+        bench = on_blocks(stack)
         stack.start("kobuki_bridge", {})
         at_base = stack.record(Twist, "commands/velocity")
         stack.set_off()
@@ -104,36 +115,35 @@ def stops() -> list[str]:
             started_s = time.monotonic()
             spoil()
             stack.wait(is_stopped)
-            delay_s, bench.ranges[:], bench.scans, bench.odometry = (
-                time.monotonic() - started_s,
-                5.0,
-                True,
-                True,
-            )
+            delay_s = time.monotonic() - started_s
+            bench.ranges[:], bench.scans, bench.odometry = 5.0, True, True
             return 1000 * delay_s
 
         def obstacle() -> None:
             bench.ranges[300:420] = 0.2
             bench.tick()
 
-        sudden = [time_to_stop(obstacle) for _ in range(100)]
+        sudden = [time_to_stop(obstacle) for _ in range(SUDDEN_STOPS)]
         silent = [
             time_to_stop(lambda n=name: setattr(bench, n, False))
-            for name in ("scans", "odometry") * 8
+            for name in ("scans", "odometry") * (SILENCES // 2)
         ]
         killed = time_to_stop(stack.processes["policy_node"].kill, lambda: at_base[-1] == Twist())
     return [
-        f"| Start to ready | {ready_s:.1f} s |",
-        f"| Scan out to stop in, median and 99th percentile of 100 "
-        f"| {np.median(sudden):.1f} ms, {np.percentile(sudden, 99):.1f} ms |",
-        f"| Scans or odometry end, to the stop; worst of 16 | {max(silent):.0f} ms |",
+        f"| Scan out to stop in, median and worst of {SUDDEN_STOPS} "
+        f"| {np.median(sudden):.1f} ms, {max(sudden):.1f} ms |",
+        f"| Scans or odometry end, to the stop; worst of {SILENCES} | {max(silent):.0f} ms |",
         f"| Policy node killed, to the bridge's stop | {killed:.0f} ms |",
     ]
 
 
 def load() -> list[str]:
     with Stack() as stack:
-        _, heard, _ = on_blocks(stack, trainer_python=TRAINER)
+        heard_s = []
+        stack.node.create_subscription(
+            Twist, "cmd_vel", lambda _: heard_s.append(time.monotonic()), 10
+        )
+        on_blocks(stack, trainer_python=TRAINER)
         stack.set_off()
         corners = [Point32(x=x, y=y) for x, y in itertools.product((0.4, -0.3), (0.3, -0.2))]
         stack.publish("footprint", Polygon(points=[corners[i] for i in (0, 1, 3, 2)]))
@@ -142,7 +152,7 @@ def load() -> list[str]:
         stack.until("driving", timeout_s=2 * FIRST_START_S)
         took_s = time.monotonic() - started_s
         stack.cycles(5)
-    periods_s = np.diff([at_s for at_s, _ in heard if at_s > started_s + 0.3])
+    periods_s = np.diff([at_s for at_s in heard_s if at_s > started_s + 0.3])
     return [
         f"| New footprint to a trained and checked policy | {took_s:.0f} s |",
         f"| Worst error of the 200 ms cycle meanwhile "
@@ -151,5 +161,8 @@ def load() -> list[str]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (stops, load, goals)}
-    print("\n".join([row for name in sys.argv[1:] or parts for row in parts[name]()]))
+    os.environ.pop("ROS_PYTHON_CHECK_FIELDS", None)  # the tests set it, and robots do not
+    parts = {part.__name__: part for part in (starts, sizes, stops, load, goals)}
+    with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):  # the nodes' logs
+        tables = ["\n".join(parts[name]()) for name in sys.argv[1:] or parts]
+    print("\n\n".join(tables))

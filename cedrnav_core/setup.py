@@ -13,5 +13,6 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/cedrnav_core"]),
         ("share/cedrnav_core", ["package.xml"]),
     ],
+    entry_points={"console_scripts": ["cedrnav = cedrnav_core.cli.main:main"]},
     zip_safe=False,
 )

@@ -15,8 +15,8 @@ setup(
     ],
     entry_points={
         "console_scripts": [
-            "policy_node = cedrnav_ros.pilot.node:policy_node",
-            "controller_server = cedrnav_ros.pilot.node:controller_server",
+            "policy_node = cedrnav_ros.node:policy_node",
+            "controller_server = cedrnav_ros.node:controller_server",
             "kobuki_bridge = cedrnav_ros.bridges.kobuki:main",
             "go2_bridge = cedrnav_ros.bridges.go2:main",
             "k1_bridge = cedrnav_ros.bridges.k1:main",

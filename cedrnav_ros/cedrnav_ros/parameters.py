@@ -1,5 +1,6 @@
 """Parameters declared, described and validated from a pydantic model."""
 
+import difflib
 from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -20,6 +21,7 @@ Model = TypeVar("Model", bound=Parameters)
 
 
 def declare(node: Node, model: type[Model]) -> Model:
+    _refuse_near_misses(node, model)
     values = {}
     for name, field in model.model_fields.items():
         # Dynamic typing lets `1` stand for `1.0`; the model does the checking.
@@ -31,3 +33,10 @@ def declare(node: Node, model: type[Model]) -> Model:
         return model.model_validate(values)
     except ValidationError as error:
         raise InputError(f"parameter {describe(error)}") from error
+
+
+def _refuse_near_misses(node: Node, model: type[Parameters]) -> None:
+    """ROS ignores names that a node does not know, since one file may serve many nodes."""
+    for name in node._parameter_overrides.keys() - model.model_fields.keys():
+        if near := difflib.get_close_matches(name.lower(), model.model_fields, 1, cutoff=0.88):
+            raise InputError(f"parameter {name}: is unknown; did you mean '{near[0]}'?")

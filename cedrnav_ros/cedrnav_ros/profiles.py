@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from cedrnav_ros.arguments import ARGUMENTS, is_on
+from cedrnav_ros.topics import LEVEL_FRAME
+
 
 class Profile(NamedTuple):
     robot: str
@@ -25,41 +28,17 @@ PROFILES = {
         "go2",
         "go2_bridge",
         {"odom_topic": "Odometry", "odometry_sensor": "cloud", "mounts_from_tf": False},
-        "odom_level",
+        LEVEL_FRAME,
     ),
     "k1": Profile("k1", "k1_bridge", {"head_pose_topic": "head_pose", "mounts_from_tf": False}),
 }
 _SHIPPED_LOADS = (_TURTLEBOTS, "go2,go2_cargo")
-
-# Name: default and description. An empty `robot` is the profile's own.
-ARGUMENTS = {
-    "robot": ("", "A robot YAML, or a shipped name"),
-    "policy": ("", "A policy file; by default a shipped one, or one trained on the first start"),
-    "loads": ("", "Policies for other footprints, separated by commas"),
-    "params_file": ("", "A ROS parameter file, for all other parameters"),
-    "namespace": ("", "Put every topic, /tf included, under this name"),
-    "use_sim_time": ("false", "Follow /clock"),
-    "stamped_cmd_vel": ("false", "Use TwistStamped"),
-    "nav2": ("actions", "actions, off, or controller to stand in for Nav2's controller server"),
-    "shadow": ("false", "Run everything, and send nothing to the base"),
-    "sim": ("false", "Start a simulated robot"),
-    "world": ("robots", "What to simulate: a suite or a map_server YAML"),
-    "rviz": ("false", "Start RViz"),
-}
-
-
-def is_on(name: str, arguments: Mapping[str, str]) -> bool:
-    value = arguments[name].strip().lower()
-    if value not in ("true", "false", "1", "0"):
-        raise ValueError(f"{name}:={arguments[name]}: give true or false")
-    return value in ("true", "1")
+OWN_TF = [("/tf", "tf"), ("/tf_static", "tf_static")]
 
 
 def processes(profile_name: str, given: Mapping[str, str]) -> list[Process]:
-    profile, arguments = (
-        PROFILES[profile_name],
-        {name: given.get(name, default) for name, (default, _) in ARGUMENTS.items()},
-    )
+    profile = PROFILES[profile_name]
+    arguments = {name: given.get(name, default) for name, (default, _) in ARGUMENTS.items()}
     robot, nav2 = arguments["robot"] or profile.robot, arguments["nav2"].lower()
     if nav2 not in ("actions", "off", "controller"):
         raise ValueError(f"nav2:={nav2}: give actions, off or controller")
@@ -69,7 +48,6 @@ def processes(profile_name: str, given: Mapping[str, str]) -> list[Process]:
 
     stamped = {"stamped_cmd_vel": is_on("stamped_cmd_vel", arguments)}
     shared = stamped | {name: is_on(name, arguments) for name in ("use_sim_time", "shadow")}
-    tf = [("/tf", "tf"), ("/tf_static", "tf_static")]
     pilot = shared | profile.parameters | {"robot": robot, "policy": arguments["policy"]}
     pilot |= {"loads": arguments["loads"] or siblings, "nav2_actions": nav2 != "off"}
     through_watchdog = [("cmd_vel", "cmd_vel_nav")] if profile.bridge == "twist_bridge" else []
@@ -77,15 +55,16 @@ def processes(profile_name: str, given: Mapping[str, str]) -> list[Process]:
         Process(
             "controller_server" if nav2 == "controller" else "policy_node",
             pilot,
-            tf + through_watchdog,
+            OWN_TF + through_watchdog,
         ),
-        Process(profile.bridge, shared, tf),
+        Process(profile.bridge, shared, OWN_TF),
     ]
     if is_on("sim", arguments):
-        simulated = {"robot": robot, "base": profile_name, "world": arguments["world"]}
-        started.append(
-            Process(
-                "simulator", stamped | simulated | {"publish_clock": shared["use_sim_time"]}, tf
-            )
-        )
+        simulated: dict[str, Any] = {
+            "robot": robot,
+            "base": profile_name,
+            "world": arguments["world"],
+        }
+        simulated |= stamped | {"publish_clock": shared["use_sim_time"]}
+        started.append(Process("simulator", simulated, OWN_TF))
     return started

@@ -1,11 +1,15 @@
-"""Where a sensor publishes."""
+"""The names that the nodes agree on."""
 
-from cedrnav_core.embodiment.sensor import Sensor
+from typing import TYPE_CHECKING
 
+if TYPE_CHECKING:
+    from cedrnav_core.embodiment.sensor import Sensor
+
+LEVEL_FRAME = "odom_level"
 _DEFAULT_TOPICS = {"laser": "scan", "cloud": "points", "depth": "depth/image_rect_raw"}
 
 
-def topic_of(sensor: Sensor) -> str:
+def topic_of(sensor: "Sensor") -> str:
     return sensor.topic or sensor.name or _DEFAULT_TOPICS[sensor.type]
 
 

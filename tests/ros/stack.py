@@ -25,8 +25,8 @@ from sensor_msgs.msg import LaserScan
 
 from cedrnav_msgs.action import Drive
 from cedrnav_msgs.msg import Status
-from cedrnav_ros.profiles import processes
-from cedrnav_ros.spatial import matrix_of_pose, pose_message
+from cedrnav_ros.poses import flat_pose, transform_of
+from cedrnav_ros.profiles import OWN_TF, processes
 
 PROGRAMS = Path(get_package_prefix("cedrnav_ros")) / "lib" / "cedrnav_ros"
 FIRST_START_S = 240  # the first one compiles
@@ -34,7 +34,7 @@ needs_tf = pytest.mark.skipif(not find_spec("tf2_ros"), reason="needs tf2_ros")
 
 
 def pose(x, y, yaw=0.0, frame="odom"):
-    stamped = PoseStamped(pose=pose_message(matrix_of_pose(x, y, yaw)))
+    stamped = PoseStamped(pose=flat_pose(x, y, yaw))
     stamped.header.frame_id = frame
     return stamped
 
@@ -81,9 +81,7 @@ class Stack:
             )
         return self.processes[name]
 
-    def start(
-        self, executable, parameters, remappings=(("/tf", "tf"), ("/tf_static", "tf_static"))
-    ):
+    def start(self, executable, parameters, remappings=OWN_TF):
         file = Path(self.folder.name) / f"{executable}.yaml"
         file.write_text(json.dumps({"/**": {"ros__parameters": parameters}}))
         rules = [
@@ -98,6 +96,18 @@ class Stack:
     def launch(self, profile, extra=None, **arguments):
         for executable, parameters, remappings in processes(profile, arguments):
             self.start(executable, parameters | (extra or {}).get(executable, {}), remappings)
+
+    def broadcast(self, place, parent="map", child="odom", ahead_s=0.0):
+        """Keeps sending `place`, a list of x, y and yaw that the test may change."""
+        from tf2_ros import TransformBroadcaster
+
+        send = TransformBroadcaster(self.node).sendTransform
+        return self.node.create_timer(
+            0.1,
+            lambda: send(
+                transform_of(flat_pose(*place), stamp(time.time() + ahead_s), parent, child)
+            ),
+        )
 
     def log(self):
         file = Path(self.folder.name) / "output.txt"

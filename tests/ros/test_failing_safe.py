@@ -11,7 +11,7 @@ from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from cedrnav_msgs.action import Drive
-from cedrnav_ros.pilot.holds import LATCHED
+from cedrnav_ros.wiring import LATCHED
 
 
 def stops_and_resumes(stack, reason, spoil, mend):
@@ -26,6 +26,8 @@ def test_with_no_scan_it_stays_silent_and_names_the_topic(stack):
     stack.start("policy_node", {"robot": "turtlebot2"})
     stack.until("fault", f"{stack.namespace}/scan", FIRST_START_S)
     stack.wait(lambda: f"{stack.namespace}/scan" in stack.log())
+    stack.node.create_publisher(Bool, "scan", 1)
+    stack.until("fault", "it carries std_msgs/msg/Bool")
     assert stack.commands == []
 
 
@@ -102,9 +104,18 @@ def test_a_signal_sends_a_stop_and_a_result(stack, on_blocks, number):
     assert not stack.speed()
 
 
+def test_a_signal_ends_a_slow_start(stack):
+    slow = "import time; from cedrnav_ros.running import run\n"
+    slow += "exit(run(lambda: print('compiling', flush=True) or time.sleep(600)))"
+    process = stack.spawn("slow", ["python3", "-c", slow])
+    stack.wait(lambda: "compiling" in stack.log())
+    process.terminate()
+    assert process.wait(30) == 0
+
+
 def test_an_exception_sends_a_stop(stack):
     broken = (
-        "from cedrnav_ros.pilot import displays, node\n"
+        "from cedrnav_ros import node\nfrom cedrnav_ros.pilot import displays\n"
         "def draw(self, header, navigator, pose, is_driving): assert not is_driving, 'boom'\n"
         "displays.Displays.draw = draw\n"
         "node.policy_node()"
@@ -176,6 +187,8 @@ def test_teleoperation_takes_over_but_an_idle_joystick_does_not(stack, on_blocks
         ({"robot": "go2", "loads": "k1"}, "differs in limits"),
         ({"robot": "go2", "goal_tolerance": -1}, "parameter goal_tolerance"),
         ({"robot": "go2", "odometry_sensor": "clod"}, "did you mean 'cloud'"),
+        ({"robot": "go2", "require_keepout": True}, "did you mean 'require_keep_out'"),
+        ({"robot": "go2", "odom_topic": "my odom"}, "my odom"),
     ],
 )
 def test_bad_parameters_exit_2_with_the_cause(stack, parameters, message):

@@ -6,16 +6,19 @@ from action_msgs.msg import GoalStatus
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from nav2_msgs.action import FollowPath, NavigateThroughPoses, NavigateToPose
+from nav2_msgs.srv import ClearEntireCostmap
 from nav_msgs.msg import Odometry
 from rclpy.action import ActionClient
 from sensor_msgs.msg import PointCloud2
 from stack import FIRST_START_S, Bench, Stack, needs_tf, pose
+from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from cedrnav_core import Mount
 from cedrnav_core.sensing.messages import cloud_of
 from cedrnav_msgs.action import Drive
-from cedrnav_ros.spatial import matrix_of_mount, matrix_of_pose, transform_message
+from cedrnav_ros.pilot.errand import Errand
+from cedrnav_ros.poses import pose_of, transform_of
 
 EMPTY_AISLE = {"sim": "true", "robot": "go2", "world": "head_on"}
 
@@ -49,6 +52,7 @@ def test_a_new_goal_pre_empts_and_a_bad_one_does_not(stack, on_blocks):
         ([pose(1, 0, frame="nowhere")], "'nowhere'"),
         ([], "0 poses"),
         ([pose(math.nan, 0)], "not finite"),
+        ([pose(1e300, 0)], "m away"),
         ([pose(1, 0, frame="")], "frame_id"),
     ]:
         assert reason in stack.finish(stack.send(Drive.Goal(poses=poses))).result.reason
@@ -63,6 +67,8 @@ def test_a_goal_in_the_base_frame_is_fixed_on_receipt(stack, on_blocks):
     assert stack.until("driving").distance_remaining == pytest.approx(1)
     bench.pose = (1.0, 2.0, -math.pi / 2)
     stack.until("arrived")
+    finest = Drive.Goal(poses=[pose(1, 2)], tolerance=0.01)
+    assert stack.finish(stack.send(finest)).result.state == "arrived"
 
 
 def test_blocked_aborts_with_the_reason(stack, on_blocks):
@@ -128,28 +134,46 @@ def test_the_controller_server_takes_replanned_paths_without_stopping():
         for _ in range(4):
             handle = stack.send(path((odometry[-1].pose.pose.position.x, 0), (7, 0)), client)
             stack.cycles(5)
-        assert all(twist.linear.x > 0 for twist in stack.commands)
+        speeds = np.trim_zeros([twist.linear.x for twist in stack.commands], "f")
+        assert min(speeds) > 0
         assert stack.finish(handle).status == GoalStatus.STATUS_SUCCEEDED
         assert max(abs(message.pose.pose.position.y) for message in odometry) < 0.25
         assert not stack.drive.server_is_ready()
+        stack.call(ClearEntireCostmap, "local_costmap/clear_entirely_local_costmap")
+
+        handle = stack.send(path((7, 0), (0, 0)), client)
+        handle.cancel_goal_async()
+        assert stack.finish(handle).result.error_code == 0
+        handle = stack.send(path((7, 0), (0, 0)), client)
+        stack.publish("e_stop", Bool(data=True))
+        nav2_tries_again_after = (100, 104, 105, 106)
+        assert stack.finish(handle).result.error_code not in (0, *nav2_tries_again_after)
+
+
+def test_a_request_that_rclpy_keeps_holds_no_poses():
+    goal = path(*[(x, 0) for x in range(100)])
+    Errand(goal.path.poses, as_path=True)
+    assert goal.path.poses == []
+
+
+@needs_tf
+def test_odometry_of_another_link_is_moved_to_the_drive_centre(stack):
+    bench = Bench(stack)
+    bench.pose = (1.0, 1.0, math.pi / 2)
+    stack.start("policy_node", {"robot": "turtlebot2", "base_frame": "axle"})
+    stack.until("fault", "/odom: no transform from frame 'base_link' to 'axle'", FIRST_START_S)
+    timer = stack.broadcast([-0.5, 0.0, 0.0], "base_link", "axle")
+    stack.until("idle")
+    stack.set_off(1, 3)
+    assert distance_left(stack) == pytest.approx(2.5)
+    timer.cancel()
+    stack.broadcast([-0.5, 0.0, 0.0], "base_link", "axle", ahead_s=60.0)
+    stack.until("fault", "in the future")
 
 
 @needs_tf
 def test_a_goal_in_map_follows_localisation_and_stops_without_it(stack, on_blocks):
-    from tf2_ros import TransformBroadcaster
-
-    bench, broadcaster, odom_in_map = (
-        Bench(stack),
-        TransformBroadcaster(stack.node),
-        [2.0, 0.0, 0.0],
-    )
-    now = stack.node.get_clock().now
-    timer = stack.node.create_timer(
-        0.1,
-        lambda: broadcaster.sendTransform(
-            transform_message(matrix_of_pose(*odom_in_map), now().to_msg(), "map", "odom")
-        ),
-    )
+    bench, timer = Bench(stack), stack.broadcast(odom_in_map := [2.0, 0.0, 0.0], ahead_s=1.0)
     bench.pose = (1.0, 1.0, math.pi / 2)
     on_blocks(bench)
     stack.cycles(5)
@@ -170,9 +194,9 @@ def test_a_mount_from_tf_overrides_the_yaml(stack, on_blocks):
     bench, clouds = Bench(stack), stack.record(PointCloud2, "cedrnav/points")
     bench.ranges[:], bench.ranges[420] = np.inf, 0.6
     on_blocks(bench)
-    upside_down = matrix_of_mount(Mount(x=0.1, roll=math.pi))
+    upside_down = pose_of(Mount(x=0.1, roll=math.pi))
     StaticTransformBroadcaster(stack.node).sendTransform(
-        transform_message(upside_down, stack.node.get_clock().now().to_msg(), "base_link", "laser")
+        transform_of(upside_down, stack.node.get_clock().now().to_msg(), "base_link", "laser")
     )
     stack.wait(
         lambda: clouds and np.allclose(cloud_of(clouds[-1]).points, (0.62, -0.3, 0), atol=0.005)

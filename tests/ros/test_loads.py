@@ -7,6 +7,7 @@ from geometry_msgs.msg import Point32, Polygon
 from stack import FIRST_START_S
 
 from cedrnav_msgs.srv import SetFootprint
+from cedrnav_ros.wiring import LATCHED
 
 TRAINER = Path(__file__).parents[2] / ".venv" / "bin" / "python"
 
@@ -23,9 +24,10 @@ def set_footprint(stack, polygon):
 
 
 def test_a_listed_load_is_swapped_in_and_a_bad_footprint_is_refused(stack, on_blocks):
+    announcer = stack.node.create_publisher(Polygon, "footprint", LATCHED)
+    announcer.publish(rectangle(0.71, 0.31, 0.21, 0.21))
     on_blocks(loads="turtlebot2_c2, turtlebot2_c4")
     stack.set_off()
-    stack.publish("footprint", rectangle(0.71, 0.31, 0.21, 0.21))
     stack.wait(lambda: stack.statuses[-1].policy == "turtlebot2_c4")
     refusal = set_footprint(stack, Polygon(points=[Point32(x=1.0), Point32(y=1.0)]))
     assert not refusal.success and "three or more" in refusal.message
@@ -48,7 +50,7 @@ def test_without_torch_it_says_so_and_the_shield_has_the_new_body(stack, on_bloc
 def test_a_policy_that_cannot_be_trained_leaves_the_old_one(stack, on_blocks):
     on_blocks(trainer_python="/bin/false")
     stack.set_off()
-    set_footprint(stack, rectangle(0.4, 0.3, 0.3, 0.2))
+    stack.publish("footprint", rectangle(0.4, 0.3, 0.3, 0.2))
     stack.until("driving", "the old one drives on")
 
 

@@ -1,7 +1,5 @@
 """Each profile in closed loop with its simulated robot."""
 
-import json
-import math
 import signal
 import subprocess
 from importlib.util import find_spec
@@ -10,27 +8,40 @@ from pathlib import Path
 import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
+from ament_index_python.packages import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Twist
-from kobuki_ros_interfaces.msg import BumperEvent
 from sensor_msgs.msg import LaserScan, PointCloud2
 from stack import FIRST_START_S, PROGRAMS, Stack, pose
 from std_msgs.msg import UInt32
-from unitree_api.msg import Request
 from visualization_msgs.msg import MarkerArray
 
 from cedrnav_core import load_robot
 from cedrnav_core.geometry.planar import to_local
 from cedrnav_msgs.action import Drive
-from cedrnav_ros.pilot.holds import LATCHED
+from cedrnav_ros.arguments import ARGUMENTS, params_files
+from cedrnav_ros.profiles import PROFILES
 from cedrnav_ros.sim.node import task_for
-
-FRAMES = {"go2": "odom_level"}
+from cedrnav_ros.wiring import LATCHED
 
 
 def simulated_goal(robot, profile):
     task = task_for(load_robot(robot), "robots", 0)
-    return pose(*to_local(task.start, *task.goal), frame=FRAMES.get(profile, "odom"))
+    return pose(*to_local(task.start, *task.goal), frame=PROFILES[profile].fixed_frame)
+
+
+def test_a_colcon_install_has_the_command_line():
+    program = Path(get_package_prefix("cedrnav_core")) / "bin" / "cedrnav"
+    assert "recast-bag" in subprocess.check_output([program, "--help"], text=True)
+
+
+def test_a_params_file_cannot_overrule_an_argument(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (file := tmp_path / "p.yaml").write_text("cedrnav: {ros__parameters: {shadow: false}}")
+    arguments = {name: default for name, (default, _) in ARGUMENTS.items()}
+    arguments |= {"params_file": "~/p.yaml", "sim": "true"}
+    assert params_files(arguments) == [file]
+    with pytest.raises(ValueError, match="shadow:=true, but"):
+        params_files(arguments | {"shadow": "true"})
 
 
 def test_colcon_finds_exactly_the_three_packages():
@@ -86,41 +97,6 @@ def test_a_profile_drives_through_clutter_and_shows_itself(profile, robot, argum
         assert "torch" not in Path(f"/proc/{stack.processes['policy_node'].pid}/maps").read_text()
 
 
-def test_the_go2_bridge_stops_the_robot_when_the_policy_node_is_killed(stack):
-    stack.launch("go2", sim="true")
-    requests = stack.record(Request, "api/sport/request")
-    stack.until("idle", timeout_s=FIRST_START_S)
-    stack.send(Drive.Goal(poses=[simulated_goal("go2", "go2")]))
-    stack.wait(lambda: requests and requests[-1].header.identity.api_id == 1008)
-    assert set(json.loads(requests[-1].parameter)) == {"x", "y", "z"}
-    stack.processes["policy_node"].kill()
-    stack.wait(lambda: [request.header.identity.api_id for request in requests[-3:]] == [1003] * 3)
-
-
-@pytest.mark.parametrize("ending", ["silence", "nan", "signal"])
-def test_a_bridge_sends_explicit_stops(stack, ending):
-    bridge = stack.start("kobuki_bridge", {"command_timeout": 0.2 if ending == "silence" else 2})
-    sent, forwards = stack.record(Twist, "commands/velocity"), Twist()
-    publisher, forwards.linear.x = stack.node.create_publisher(Twist, "cmd_vel", 1), 0.3
-    stack.wait(lambda: publisher.publish(forwards) or sent)
-    if ending == "nan":
-        forwards.angular.z = math.nan
-        publisher.publish(forwards)
-    elif ending == "signal":
-        bridge.send_signal(signal.SIGTERM)
-    stack.wait(lambda: sent[-1] == Twist())
-    assert ("no cmd_vel" in stack.log()) == (ending == "silence")
-    assert all(math.isfinite(twist.angular.z) for twist in sent)
-
-
-def test_a_kobuki_bumper_holds_the_robot(stack, on_blocks):
-    on_blocks()
-    stack.start("kobuki_bridge", {})
-    stack.set_off()
-    stack.publish("events/bumper", BumperEvent(bumper=1, state=BumperEvent.PRESSED))
-    stack.until("paused", "bumper")
-
-
 @pytest.mark.skipif(not find_spec("ros2launch"), reason="needs ros2 launch")
 @pytest.mark.parametrize(
     ("profile", "robot"),
@@ -140,6 +116,13 @@ def test_ros2_launch_and_a_clicked_goal(stack, profile, robot):
     stack.until("arrived", timeout_s=120)
     launch.send_signal(signal.SIGINT)
     assert launch.wait(30) == 0 and stack.log().count("finished cleanly") == 3
+
+
+@pytest.mark.skipif(not find_spec("ros2launch"), reason="needs ros2 launch")
+def test_ros2_launch_fails_when_the_policy_node_does(stack):
+    command = ["ros2", "launch", "-n", "cedrnav_ros", "generic.launch.py", "robot:=nobody"]
+    assert stack.spawn("launch", command).wait(FIRST_START_S) == 1
+    assert "policy_node has ended" in stack.log()
 
 
 @pytest.mark.skipif(not find_spec("ros2run"), reason="needs ros2 run")

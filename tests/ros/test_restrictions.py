@@ -20,8 +20,7 @@ from cedrnav_core.incidents.account import Account
 from cedrnav_core.incidents.replay import replay_incident
 from cedrnav_core.sensing.messages import cloud_of
 from cedrnav_msgs.action import Drive
-from cedrnav_ros.pilot.holds import LATCHED
-from cedrnav_ros.spatial import matrix_of_pose, transform_message
+from cedrnav_ros.wiring import LATCHED
 
 
 def mask(frame="odom"):
@@ -80,17 +79,7 @@ def test_zones_and_limits_from_nav2_hold_through_a_policy_swap(stack, on_blocks)
 
 @needs_tf
 def test_a_mask_in_map_follows_localisation(stack, on_blocks):
-    from tf2_ros import TransformBroadcaster
-
-    broadcaster, odom_in_map = TransformBroadcaster(stack.node), [3.0, 0.0, np.pi / 2]
-
-    def localise():
-        now = stack.node.get_clock().now().to_msg()
-        broadcaster.sendTransform(
-            transform_message(matrix_of_pose(*odom_in_map), now, "map", "odom")
-        )
-
-    timer = stack.node.create_timer(0.1, localise)
+    timer = stack.broadcast(odom_in_map := [3.0, 0.0, np.pi / 2])
     stack.node.create_publisher(OccupancyGrid, "keepout_filter_mask", LATCHED).publish(mask("map"))
     on_blocks(map_timeout=0.5)
     assert "keep-out" in outcome_at(stack, 1.5, 0.0).reason

@@ -5,12 +5,11 @@ import time
 from abc import ABC, abstractmethod
 
 from pydantic import Field
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from cedrnav_core.geometry.planar import Twist
 from cedrnav_ros.parameters import Parameters
-from cedrnav_ros.velocity import STOP, subscribe_to_velocity
+from cedrnav_ros.running import steady_timer
+from cedrnav_ros.velocity import STOP, Twist, subscribe_to_velocity
 
 _WATCH_PERIOD_S = 0.05
 _STOP_REPEATS = 3  # in case one is lost
@@ -26,25 +25,32 @@ class BridgeSettings(Parameters):
 
 
 class Bridge(ABC):
+    """It begins with a stop, since the base may still obey a bridge that died."""
+
     def __init__(self, node: Node, settings: BridgeSettings, topic: str = "cmd_vel") -> None:
         self.node, self._timeout_s = node, settings.command_timeout
-        self._expires_s, self._stops_owed, self._is_closed = math.inf, 0, False
         self._is_shadow = settings.shadow
-        if self._is_shadow:
-            return
-        subscribe_to_velocity(node, topic, settings.stamped_cmd_vel, self._receive)
-        node.create_timer(
-            _WATCH_PERIOD_S, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME)
-        )
+        self._expires_s, self._stops_owed, self._is_closed = math.inf, _STOP_REPEATS, False
+        if not self._is_shadow:
+            subscribe_to_velocity(node, topic, settings.stamped_cmd_vel, self._receive)
+            steady_timer(node, _WATCH_PERIOD_S, self._watch)
 
     @abstractmethod
     def send(self, twist: Twist) -> bool:
         """False if the base cannot be reached."""
 
     def halt(self, reason: str) -> None:
-        self._is_closed |= reason.startswith("shut")
         if not self._is_shadow:
             self._stop()
+
+    def close(self, reason: str) -> None:
+        self._is_closed = True
+        self.halt(reason)
+
+    def repeat_stop(self) -> None:
+        """For a stop that the base did not take. A move since then stands."""
+        if self._expires_s == math.inf:
+            self._stops_owed = max(self._stops_owed, 1)
 
     def _receive(self, twist: Twist) -> None:
         if twist == STOP or self._is_closed or not math.isfinite(sum(twist)):

@@ -4,11 +4,11 @@ import json
 
 from rclpy.node import Node
 
-from cedrnav_core.geometry.planar import Twist
 from cedrnav_ros.bridges.bridge import Bridge, BridgeSettings
+from cedrnav_ros.packages import required
 from cedrnav_ros.parameters import declare
-from cedrnav_ros.running import run, vendor
-from cedrnav_ros.velocity import STOP
+from cedrnav_ros.running import run
+from cedrnav_ros.velocity import STOP, Twist
 
 REQUEST_TOPIC = "api/sport/request"
 MOVE, STOP_MOVE = 1008, 1003
@@ -18,7 +18,7 @@ class Go2Bridge(Bridge):
     def __init__(self) -> None:
         node = Node("go2_bridge")
         super().__init__(node, declare(node, BridgeSettings))
-        self._request = vendor("unitree_api.msg").Request
+        self._request = required("unitree_api.msg").Request
         self._publisher = node.create_publisher(self._request, REQUEST_TOPIC, 10)
 
     def send(self, twist: Twist) -> bool:
@@ -27,7 +27,7 @@ class Go2Bridge(Bridge):
         if twist != STOP:
             request.parameter = json.dumps({"x": twist[0], "y": 0.0, "z": twist[1]})
         self._publisher.publish(request)
-        return True
+        return bool(self._publisher.get_subscription_count())
 
 
 def main() -> int:

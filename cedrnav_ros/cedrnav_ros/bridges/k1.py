@@ -6,19 +6,21 @@ from typing import Any
 
 from pydantic import Field
 from rclpy.node import Node
-from rclpy.qos import qos_profile_sensor_data
 
-from cedrnav_core.geometry.planar import Twist
 from cedrnav_ros.bridges.bridge import Bridge, BridgeSettings
 from cedrnav_ros.odometry_out import OdometryOut
+from cedrnav_ros.packages import required
 from cedrnav_ros.parameters import declare
-from cedrnav_ros.running import run, vendor
-from cedrnav_ros.spatial import matrix_of_pose
+from cedrnav_ros.poses import flat_pose
+from cedrnav_ros.running import run, steady_timer
+from cedrnav_ros.velocity import Twist
+from cedrnav_ros.wiring import Inbox
 
 SERVICE, ODOMETER_TOPIC = "booster_rpc_service", "odometer_state"
 MOVE = 2001
 ODOMETER_SCALE = 0.8
-_MOST_ODOMETRY_HZ = 50
+_ODOMETRY_PERIOD_S = 0.025
+_PASSING_ERRORS = (100, 429, 500)  # timed out, too frequent, internal
 
 
 class K1Settings(BridgeSettings):
@@ -33,18 +35,12 @@ class K1Bridge(Bridge):
         node = Node("k1_bridge")
         settings = declare(node, K1Settings)
         super().__init__(node, settings)
-        self._scale, self._service = (
-            settings.odometer_scale,
-            vendor("booster_interface.srv").RpcService,
-        )
+        self._scale = settings.odometer_scale
+        self._service = required("booster_interface.srv").RpcService
         self._client, self._calls = node.create_client(self._service, SERVICE), deque[Any]()
-        self._odometry, self._published_ns = OdometryOut(node, "odom", "odom", "base_footprint"), 0
-        node.create_subscription(
-            vendor("booster_interface.msg").Odometer,
-            ODOMETER_TOPIC,
-            self._relay,
-            qos_profile_sensor_data,
-        )
+        self._odometer = Inbox(node, required("booster_interface.msg").Odometer, ODOMETER_TOPIC)
+        self._odometry = OdometryOut(node, "odom", "odom", "base_footprint")
+        steady_timer(node, _ODOMETRY_PERIOD_S, self._relay)
 
     def send(self, twist: Twist) -> bool:
         if not self._client.service_is_ready():
@@ -61,16 +57,17 @@ class K1Bridge(Bridge):
 
     def _answered(self, call: Any) -> None:
         if status := call.result().msg.status:
-            message = f"{SERVICE} refused to move, with status {status}; is it in walking mode?"
+            message = f"{SERVICE} refused to move, with status {status}"
+            if status in _PASSING_ERRORS:
+                self.repeat_stop()
+            else:
+                message += "; is it in walking mode?"
             self.node.get_logger().error(message, throttle_duration_sec=5.0)
 
-    def _relay(self, odometer: Any) -> None:
-        now = self.node.get_clock().now()
-        if abs(now.nanoseconds - self._published_ns) > 0.8e9 / _MOST_ODOMETRY_HZ:
-            self._published_ns = now.nanoseconds
-            pose = matrix_of_pose(
-                self._scale * odometer.x, self._scale * odometer.y, odometer.theta
-            )
+    def _relay(self) -> None:
+        if self._odometer.refresh():
+            odometer, now = self._odometer.newest, self.node.get_clock().now()
+            pose = flat_pose(self._scale * odometer.x, self._scale * odometer.y, odometer.theta)
             self._odometry.publish(pose, now.to_msg())
 
 

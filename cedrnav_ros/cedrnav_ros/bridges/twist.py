@@ -2,11 +2,10 @@
 
 from rclpy.node import Node
 
-from cedrnav_core.geometry.planar import Twist
 from cedrnav_ros.bridges.bridge import Bridge, BridgeSettings
 from cedrnav_ros.parameters import declare
 from cedrnav_ros.running import run
-from cedrnav_ros.velocity import velocity_publisher
+from cedrnav_ros.velocity import Twist, VelocityOut
 
 
 class TwistBridge(Bridge):
@@ -14,11 +13,10 @@ class TwistBridge(Bridge):
         node = Node("twist_bridge")
         settings = declare(node, BridgeSettings)
         super().__init__(node, settings, "cmd_vel_nav")
-        self._publish = velocity_publisher(node, "cmd_vel", settings.stamped_cmd_vel)
+        self._base = VelocityOut(node, "cmd_vel", settings.stamped_cmd_vel)
 
     def send(self, twist: Twist) -> bool:
-        self._publish(twist)
-        return True
+        return self._base.send(twist)
 
 
 def main() -> int:

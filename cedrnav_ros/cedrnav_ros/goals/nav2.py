@@ -7,11 +7,13 @@ from typing import Any
 from rclpy.duration import Duration
 
 from cedrnav_msgs.msg import Status
-from cedrnav_ros.goals.errand import Errand, Progress
 from cedrnav_ros.goals.servers import serve
+from cedrnav_ros.pilot.errand import CANCELLED, Errand, Progress
 from cedrnav_ros.pilot.pilot import Pilot
 
-_UNKNOWN, _TF_ERROR, _NO_PROGRESS = 100, 102, 105  # FollowPath's codes
+# FollowPath's codes. Nav2's trees try again after the last, and after UNKNOWN, which would set
+# the robot off by itself when an e-stop is released.
+_INVALID_CONTROLLER, _TF_ERROR, _NO_PROGRESS = 101, 102, 105
 
 
 def serve_navigation(pilot: Pilot, actions: ModuleType) -> None:
@@ -53,13 +55,21 @@ def serve_follow_path(pilot: Pilot, actions: ModuleType) -> None:
     )
 
 
+def serve_local_costmap(pilot: Pilot, services: ModuleType) -> None:
+    """Nav2's trees do not load without this service.
+
+    They call it unasked, among obstacles that the robot knows only from memory, so that stays.
+    """
+    name = "local_costmap/clear_entirely_local_costmap"
+    pilot.node.create_service(services.ClearEntireCostmap, name, lambda _, response: response)
+
+
 def _result(action: Any, state: str, reason: str) -> Any:
     result = action.Result()
-    if state != Status.ARRIVED and hasattr(result, "error_code"):  # Humble's results are empty
-        is_tf = "no transform" in reason
-        result.error_code = (
-            _NO_PROGRESS if state == Status.BLOCKED else _TF_ERROR if is_tf else _UNKNOWN
-        )
-        if hasattr(result, "error_msg"):
+    has_failed = state != Status.ARRIVED and reason != CANCELLED
+    if has_failed and hasattr(result, "error_code"):  # Humble's results are empty
+        cause = _TF_ERROR if "no transform" in reason else _INVALID_CONTROLLER
+        result.error_code = _NO_PROGRESS if state == Status.BLOCKED else cause
+        if hasattr(result, "error_msg"):  # the first releases of Jazzy have none
             result.error_msg = reason
     return result

@@ -8,14 +8,13 @@ from rclpy.action import ActionServer, CancelResponse
 
 from cedrnav_msgs.action import Drive
 from cedrnav_msgs.msg import Status
-from cedrnav_ros.goals.errand import Errand, Progress
+from cedrnav_ros.pilot.errand import CANCELLED, Errand, Progress
 from cedrnav_ros.pilot.pilot import Pilot
+from cedrnav_ros.wiring import subscribe
 
 
 def serve_own(pilot: Pilot) -> None:
-    pilot.node.create_subscription(
-        PoseStamped, "goal_pose", lambda pose: pilot.start(Errand([pose])), 10
-    )
+    subscribe(pilot.node, PoseStamped, "goal_pose", lambda pose: pilot.start(Errand([pose])))
     serve(
         pilot,
         Drive,
@@ -35,13 +34,22 @@ def serve(
     result_of: Callable[[str, str], Any],
 ) -> None:
     """Every goal is accepted, since a rejection cannot carry a reason and an abort can."""
+    errands: dict[int, Errand] = {}
+
+    def cancel(handle: Any) -> CancelResponse:
+        """At once, since Nav2's trees wait only 20 ms for the result."""
+        if id(handle) in errands:
+            pilot.cancel(errands[id(handle)])
+        return CancelResponse.ACCEPT
 
     async def execute(handle: Any) -> Any:
-        errand = errand_of(handle.request)
-        errand.on_progress = lambda progress: handle.publish_feedback(feedback_of(progress))
-        errand.is_cancelled = lambda: handle.is_cancel_requested
-        pilot.start(errand)
-        state, reason = await errand.outcome
+        state, reason = Status.IDLE, CANCELLED
+        if not handle.is_cancel_requested:
+            errands[id(handle)] = errand = errand_of(handle.request)
+            errand.on_progress = lambda progress: handle.publish_feedback(feedback_of(progress))
+            pilot.start(errand)
+            state, reason = await errand.outcome
+            del errands[id(handle)]
         if handle.is_cancel_requested:
             handle.canceled()
         elif state == Status.ARRIVED:
@@ -50,4 +58,4 @@ def serve(
             handle.abort()
         return result_of(state, reason)
 
-    ActionServer(pilot.node, action, name, execute, cancel_callback=lambda _: CancelResponse.ACCEPT)
+    ActionServer(pilot.node, action, name, execute, cancel_callback=cancel)

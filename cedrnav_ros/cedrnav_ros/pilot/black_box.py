@@ -9,7 +9,7 @@ from std_srvs.srv import Trigger
 
 from cedrnav_core import FlightRecorder, InputError, Navigator
 from cedrnav_ros.pilot.settings import Settings
-from cedrnav_ros.running import home
+from cedrnav_ros.running import home, now_s
 
 
 class BlackBox:
@@ -29,11 +29,11 @@ class BlackBox:
 
     def fault(self, reason: str) -> None:
         if self._recorder:
-            self._recorder.fault(self._now_s(), reason)
+            self._recorder.fault(now_s(self._node), reason)
 
     def incident(self, reason: str) -> None:
         if self._recorder:
-            self._recorder.incident(self._now_s(), reason)
+            self._recorder.incident(now_s(self._node), reason)
 
     async def _save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         """It answers once the file is whole, and the robot drives on meanwhile."""
@@ -50,6 +50,3 @@ class BlackBox:
 
     def _report(self, text: str) -> None:
         self._node.get_logger().warning(text)
-
-    def _now_s(self) -> float:
-        return float(self._node.get_clock().now().nanoseconds * 1e-9)

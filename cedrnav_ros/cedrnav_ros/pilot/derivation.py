@@ -22,7 +22,7 @@ class Derivation:
     def __init__(self, robot: Robot, python: str) -> None:
         self.policy: MixturePolicy | None = None
         self.failure = "its trainer crashed"
-        self._python, self._cancelled = python, False
+        self._python, self._cancelled = os.path.expanduser(python), False
         self._process: subprocess.Popen[str] | None = None
         self._thread = threading.Thread(target=self._derive, args=(robot,), daemon=True)
         self._thread.start()

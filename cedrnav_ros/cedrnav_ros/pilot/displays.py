@@ -4,10 +4,9 @@ import math
 from array import array
 
 import numpy as np
-from geometry_msgs.msg import Point
 from rclpy.node import Node
-from sensor_msgs.msg import LaserScan, PointCloud2, PointField
-from std_msgs.msg import ColorRGBA, Header
+from sensor_msgs.msg import LaserScan, PointCloud2
+from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from cedrnav_core import Navigator
@@ -15,15 +14,19 @@ from cedrnav_core.geometry import polar
 from cedrnav_core.geometry.footprint import outline
 from cedrnav_core.geometry.planar import Pose, along_arc, points_to_local
 from cedrnav_core.policy.mixture import MixturePolicy
-from cedrnav_core.support.compiled import Array
+from cedrnav_ros.drawing import cloud_message, marker
+from cedrnav_ros.wiring import publisher
+
+_GREEN, _ORANGE = (0.1, 0.8, 0.3, 1.0), (1.0, 0.6, 0.0, 1.0)
+_ORIGIN, _ARC_TIMES_S = (0.0, 0.0, 0.0), np.linspace(0, 1.5, 8).tolist()
 
 
 class Displays:
     def __init__(self, node: Node) -> None:
-        self._points = node.create_publisher(PointCloud2, "~/points", 1)
-        self._scan = node.create_publisher(LaserScan, "~/scan", 1)
-        self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
-        along_arc((0.0, 0.0, 0.0), 0.0, 0.0)  # loads its kernel now, not while driving
+        self._points = publisher(node, PointCloud2, "~/points", 1)
+        self._scan = publisher(node, LaserScan, "~/scan", 1)
+        self._markers = publisher(node, MarkerArray, "~/markers", 1)
+        along_arc(_ORIGIN, 0.0, 0.0)  # loads its kernel now, not while driving
 
     def draw(self, header: Header, navigator: Navigator, pose: Pose, is_driving: bool) -> None:
         if self._points.get_subscription_count():
@@ -45,69 +48,18 @@ class Displays:
             self._markers.publish(MarkerArray(markers=_markers(header, navigator, is_driving)))
 
 
-def cloud_message(header: Header, points_m: Array) -> PointCloud2:
-    fields = [
-        PointField(name=axis, offset=4 * i, datatype=PointField.FLOAT32, count=1)
-        for i, axis in enumerate("xyz")
-    ]
-    cloud = PointCloud2(header=header, height=1, width=len(points_m), fields=fields, point_step=12)
-    cloud.row_step, cloud.data = 12 * len(points_m), array("B", points_m.astype("<f4").tobytes())
-    return cloud
-
-
-def marker(
-    header: Header,
-    name: str,
-    kind: int,
-    points_m: list[list[float]],
-    size_m: float,
-    rgba: tuple[float, ...],
-) -> Marker:
-    shown = Marker(header=header, ns=name, type=kind, frame_locked=True)
-    shown.scale.x = shown.scale.y = shown.scale.z = size_m
-    shown.color = ColorRGBA(**dict(zip("rgba", rgba, strict=True)))
-    shown.points = [Point(x=x, y=y) for x, y in points_m]
-    return shown
-
-
 def _markers(header: Header, navigator: Navigator, is_driving: bool) -> list[Marker]:
     corners_m, seen = outline(navigator.robot.footprint.shape()).tolist(), navigator.observation
     markers = [
         Marker(header=header, action=Marker.DELETEALL),
-        marker(
-            header,
-            "footprint",
-            Marker.LINE_STRIP,
-            corners_m + corners_m[:1],
-            0.02,
-            (0.1, 0.8, 0.3, 1.0),
-        ),
+        marker(header, "footprint", Marker.LINE_STRIP, corners_m + corners_m[:1], 0.02, _GREEN),
     ]
     if is_driving and seen and isinstance(policy := navigator.policy, MixturePolicy):
-        markers.append(
-            marker(
-                header,
-                "sub_goal",
-                Marker.SPHERE_LIST,
-                [list(seen.goal_m)],
-                0.15,
-                (1.0, 0.6, 0.0, 1.0),
-            )
-        )
+        goal_m = [list(seen.goal_m)]
+        markers.append(marker(header, "sub_goal", Marker.SPHERE_LIST, goal_m, 0.15, _ORANGE))
         for index, (weight, v, w) in enumerate(policy.components(seen).tolist()):
-            arc_m = [
-                list(along_arc((0.0, 0.0, 0.0), v * t, w * t)[:2])
-                for t in np.linspace(0, 1.5, 8).tolist()
-            ]
-            markers.append(
-                marker(
-                    header,
-                    "mixture",
-                    Marker.LINE_STRIP,
-                    arc_m,
-                    0.02,
-                    (0.2, 0.5, 1.0, 0.1 + 0.9 * weight),
-                )
-            )
+            arc_m = [list(along_arc(_ORIGIN, v * t, w * t)[:2]) for t in _ARC_TIMES_S]
+            blue = (0.2, 0.5, 1.0, 0.1 + 0.9 * weight)
+            markers.append(marker(header, "mixture", Marker.LINE_STRIP, arc_m, 0.02, blue))
             markers[-1].id = index
     return markers

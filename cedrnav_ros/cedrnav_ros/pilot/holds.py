@@ -4,17 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-# No one profile hears best-effort publishers, never loses a message, and gets latched ones.
-_PROFILES = {
-    "e_stop": (qos_profile_sensor_data, 10, LATCHED),
-    "bumper": (qos_profile_sensor_data, LATCHED),
-    "pause": (10,),
-}
+from cedrnav_ros.wiring import EVERY_PROFILE, subscribe
 
 
 class Holds:
@@ -23,9 +16,9 @@ class Holds:
     def __init__(self, node: Node, on_hold: Callable[[str], None]) -> None:
         self.held: set[str] = set()
         self._on_hold, self._bumper_pressed = on_hold, False
-        for name, profiles in _PROFILES.items():
-            for profile in profiles:
-                node.create_subscription(Bool, name, partial(self._receive, name), profile)
+        for name in ("e_stop", "bumper", "pause"):
+            for profile in EVERY_PROFILE:
+                subscribe(node, Bool, name, partial(self._receive, name), profile)
         node.create_service(Trigger, "~/release", self._release)
 
     def reason(self) -> str:

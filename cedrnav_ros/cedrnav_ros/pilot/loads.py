@@ -1,5 +1,6 @@
 """Which policy drives: the one given, one for a listed load, or one derived while running."""
 
+import atexit
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -17,18 +18,17 @@ from cedrnav_ros.pilot.black_box import BlackBox
 from cedrnav_ros.pilot.derivation import Derivation
 from cedrnav_ros.pilot.settings import Settings
 from cedrnav_ros.pilot.visual import is_visual, visual_navigator
+from cedrnav_ros.wiring import LATCHED, subscribe
 
 _NO_TORCH = "torch is not installed, so none can be trained here"
 
 
 class Loads:
     def __init__(self, node: Node, settings: Settings, on_change: Callable[[], None]) -> None:
-        self._logger, self._python, self._on_change = (
-            node.get_logger(),
-            settings.trainer_python,
-            on_change,
-        )
+        self._logger, self._python = node.get_logger(), settings.trainer_python
+        self._on_change = on_change
         self._derivation: Derivation | None = None
+        atexit.register(self.cancel)  # however the node ends, no trainer outlives it
         self.warning, self._is_visual = "", is_visual(settings)
         if self._is_visual:  # incident files cannot hold its state
             unrecorded = settings.model_copy(update={"record_incidents": False})
@@ -36,7 +36,8 @@ class Loads:
             self.navigator = self.black_box.navigator
         else:
             self._load(node, settings)
-        node.create_subscription(Polygon, "footprint", self._set_footprint, 10)
+        for profile in (LATCHED, 10):  # a load may have been announced before the node started
+            subscribe(node, Polygon, "footprint", self._set_footprint, profile)
         node.create_service(SetFootprint, "~/set_footprint", self._serve)
 
     def _load(self, node: Node, settings: Settings) -> None:
@@ -118,10 +119,8 @@ class Loads:
         self, request: SetFootprint.Request, response: SetFootprint.Response
     ) -> SetFootprint.Response:
         refusal = self._set_footprint(request.footprint)
-        response.success, response.message = (
-            not refusal,
-            refusal or self.reason_to_wait() or self.warning,
-        )
+        response.success = not refusal
+        response.message = refusal or self.reason_to_wait() or self.warning
         return response
 
 

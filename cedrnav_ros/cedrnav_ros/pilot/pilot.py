@@ -4,17 +4,15 @@ import math
 import time
 from functools import partial
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from cedrnav_core import Command, InputError
 from cedrnav_core.geometry.motion import CONTROL_PERIOD_S
-from cedrnav_core.geometry.planar import Twist
 from cedrnav_core.sensing.readings import Untrusted
 from cedrnav_msgs.msg import Status
-from cedrnav_ros.goals.errand import Errand
 from cedrnav_ros.pilot.displays import Displays
+from cedrnav_ros.pilot.errand import CANCELLED, Errand
 from cedrnav_ros.pilot.holds import Holds
 from cedrnav_ros.pilot.inputs import Inputs
 from cedrnav_ros.pilot.loads import Loads
@@ -22,7 +20,8 @@ from cedrnav_ros.pilot.reports import Reports
 from cedrnav_ros.pilot.restrictions import KeepOut, SpeedLimit
 from cedrnav_ros.pilot.settings import Settings
 from cedrnav_ros.pilot.wheel import Wheel
-from cedrnav_ros.velocity import STOP, subscribe_to_velocity
+from cedrnav_ros.running import steady_timer
+from cedrnav_ros.velocity import STOP, Twist, subscribe_to_velocity
 
 _WATCHDOG_PERIOD_S = 0.08
 
@@ -34,22 +33,23 @@ class Pilot:
         self.is_active = True
         self._loads = Loads(node, settings, self._check)
         self.navigator, self._black_box = self._loads.navigator, self._loads.black_box
-        self.inputs = Inputs(node, settings, self.navigator.robot, self._check)
+        self.inputs = Inputs(node, settings, self.navigator, self._check)
         self._holds, self._displays = Holds(node, self._hold), Displays(node)
-        self._reports = Reports(node, self.navigator, settings.shadow)
         self._keep_out = KeepOut(node, settings, self.navigator)
-        self._speed_limit = SpeedLimit(node, settings, self.navigator)
+        self._speed_limit = limit = SpeedLimit(node, settings, self.navigator)
+        self._reports = Reports(node, self._loads, self.inputs.frames, limit, settings.shadow)
         self._wheel = Wheel(node, settings, self.navigator.robot.limits.drive())
-        self._outcome, self._mounts_from_tf = (Status.IDLE, ""), 0
+        self._outcome = (Status.IDLE, "")
         self._cycled_s = self._trusted_s = -math.inf
         if not settings.shadow:
             stamped = settings.stamped_cmd_vel
             subscribe_to_velocity(node, "cmd_vel_teleop", stamped, self._teleoperate)
         node.create_service(Trigger, "~/clear_memory", self._clear_memory)
-        node.create_timer(CONTROL_PERIOD_S, self._cycle)
-        node.create_timer(
-            _WATCHDOG_PERIOD_S, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME)
-        )
+        if node.get_parameter("use_sim_time").value:
+            node.create_timer(CONTROL_PERIOD_S, self._cycle)
+        else:
+            steady_timer(node, CONTROL_PERIOD_S, self._cycle)
+        steady_timer(node, _WATCHDOG_PERIOD_S, self._watch)
 
     def start(self, errand: Errand) -> None:
         """A new errand takes over from the last without a stop between."""
@@ -60,6 +60,7 @@ class Pilot:
                 raise InputError(self._holds.reason())
             if self._wheel.is_teleoperated:
                 raise InputError("the robot is being teleoperated")
+            self.inputs.frames.refresh()
             errand.place(self.inputs.frames, self.settings)
         except (InputError, Untrusted) as error:
             self.node.get_logger().error(f"goal refused: {error}")
@@ -71,6 +72,10 @@ class Pilot:
             self.errand.finish(Status.IDLE, "pre-empted by a new goal")
         self.errand, self._trusted_s = errand, time.monotonic()
 
+    def cancel(self, errand: Errand) -> None:
+        if errand is self.errand:
+            self.end(Status.IDLE, CANCELLED)
+
     def end(self, state: str, reason: str) -> None:
         """Stop, and end the errand if there is one."""
         if self.errand:
@@ -80,17 +85,15 @@ class Pilot:
 
     def halt(self, reason: str) -> None:
         self.end(Status.FAULT, reason)
-        if reason.startswith("shut"):
-            self.is_active = False
-            self._loads.cancel()
-            self._wheel.send(STOP)
-        else:
-            self._black_box.incident(reason)
+        self._black_box.incident(reason)
+
+    def close(self, reason: str) -> None:
+        self.end(Status.FAULT, reason)
+        self.is_active = False
+        self._wheel.send(STOP)
 
     def _cycle(self) -> None:
         self._cycled_s = time.monotonic()
-        if self.errand and self.errand.is_cancelled():
-            self.end(Status.IDLE, "cancelled")
         command: Command | None
         waiting = self._loads.reason_to_wait()
         waiting = self._holds.reason() or waiting
@@ -104,7 +107,7 @@ class Pilot:
                 )
             else:
                 command = self.navigator.check(**inputs)
-            _raise_fault(command, self.inputs)
+            self.inputs.raise_fault(command)
         except Untrusted as error:
             self._fault(str(error))
             return
@@ -114,26 +117,22 @@ class Pilot:
         elif command.status == Status.DRIVING:
             self._wheel.send((command.v, command.w))
             self._follow_the_real_driver()
-            self._report(Status.DRIVING, command.reason or self._loads.warning)
+            self._reports.publish(
+                Status.DRIVING, command.reason or self._loads.warning, self.errand
+            )
         else:
             self.end(command.status.value, command.reason)
         self._displays.draw(
-            self._status("", "").header, self.navigator, inputs["pose"], self._wheel.is_moving
+            self._reports.header(), self.navigator, inputs["pose"], self._wheel.is_moving
         )
 
     def _check(self) -> None:
         """Between cycles, each reading can stop the robot."""
-        from_tf = sum(feed.uses_tf for feed in self.inputs.feeds.values())
-        if (
-            from_tf != self._mounts_from_tf
-        ):  # what was seen through the YAML's mount may be misplaced
-            self._mounts_from_tf = from_tf
-            self.navigator.forget()
         if not (self.errand and self._wheel.is_moving):
             return
         try:
             command = self.navigator.check(**self.inputs.gather())
-            _raise_fault(command, self.inputs)
+            self.inputs.raise_fault(command)
         except Untrusted as error:
             self._fault(str(error))
             return
@@ -141,9 +140,7 @@ class Pilot:
             self._stop(Status.DRIVING, command.reason)
 
     def _watch(self) -> None:
-        """On a steady clock, since the cycle follows ROS time, which may stop or jump."""
-        if self.errand and self.errand.is_cancelled():
-            self.end(Status.IDLE, "cancelled")
+        """Between readings, and while a simulated clock stands, it notices inputs that end."""
         try:
             self.inputs.gather()
         except Untrusted as error:
@@ -178,34 +175,14 @@ class Pilot:
             self._wheel.send(STOP)
             self.navigator.halted()
             self._follow_the_real_driver()
-        self._report(state, reason)
+        self._reports.publish(state, reason, self.errand)
 
     def _follow_the_real_driver(self) -> None:
         """Or the navigator would judge the base by commands that never reached it."""
         if self.settings.shadow:
             self.navigator.overridden()
 
-    def _report(self, state: str, reason: str) -> None:
-        status = self._status(state, reason)
-        if self.errand:
-            self.errand.report(status, self.inputs.frames, self.navigator.goal_index)
-        self._reports.publish(status, self._loads.warning, self._speed_limit.m_per_s)
-
-    def _status(self, state: str, reason: str) -> Status:
-        policy = self._loads.policy
-        status = Status(state=state, reason=reason, policy=policy.robot.name if policy else "")
-        status.header.stamp, status.header.frame_id = (
-            self.node.get_clock().now().to_msg(),
-            self.inputs.frames.base,
-        )
-        return status
-
     def _clear_memory(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self.navigator.forget()
         response.success = True
         return response
-
-
-def _raise_fault(command: Command | None, inputs: Inputs) -> None:
-    if command and command.status == Status.FAULT:
-        raise Untrusted(inputs.with_topics(command.reason))

@@ -10,10 +10,10 @@ from rclpy.node import Node
 from cedrnav_core import InputError, KeepOutMask, Navigator
 from cedrnav_core.sensing.messages import matrix_of, mount_of
 from cedrnav_core.sensing.readings import Untrusted
+from cedrnav_ros.packages import optional
 from cedrnav_ros.pilot.frames import Frames
-from cedrnav_ros.pilot.holds import LATCHED
 from cedrnav_ros.pilot.settings import Settings
-from cedrnav_ros.running import optional
+from cedrnav_ros.wiring import LATCHED, subscribe
 
 _PROFILES = (LATCHED, 10)  # the first does not hear a volatile publisher
 _INFO_TOPICS = ("keepout_costmap_filter_info", "costmap_filter_info")  # Nav2's two defaults
@@ -30,7 +30,7 @@ class KeepOut:
         self._subscribe(settings.keep_out_topic)
         if nav2 := optional("nav2_msgs.msg"):
             for topic in _INFO_TOPICS:
-                node.create_subscription(nav2.CostmapFilterInfo, topic, self._announced, LATCHED)
+                subscribe(node, nav2.CostmapFilterInfo, topic, self._announced, LATCHED)
 
     def place(self, frames: Frames) -> None:
         """Move the mask to where localisation now has it. Raises `Untrusted` if that is unknown."""
@@ -60,7 +60,7 @@ class KeepOut:
             self._node.destroy_subscription(subscription)
         self._topic, self._grid = self._node.resolve_topic_name(topic), None
         self._subscriptions = [
-            self._node.create_subscription(OccupancyGrid, topic, self._receive, profile)
+            subscribe(self._node, OccupancyGrid, topic, self._receive, profile)
             for profile in _PROFILES
         ]
 
@@ -85,7 +85,7 @@ class SpeedLimit:
         self._nav2 = optional("nav2_msgs.msg")
         if self._nav2:
             for profile in _PROFILES:
-                node.create_subscription(self._nav2.SpeedLimit, self._topic, self._receive, profile)
+                subscribe(node, self._nav2.SpeedLimit, self._topic, self._receive, profile)
 
     def check(self) -> None:
         if not self._nav2 and self._node.count_publishers(self._topic):

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from cedrnav_core import InputError, Navigator, Robot
@@ -16,6 +15,7 @@ from cedrnav_core.visual.body import camera_of
 from cedrnav_core.visual.extra import needs_extra
 from cedrnav_core.visual.model.format import is_visual_model
 from cedrnav_ros.pilot.settings import Settings
+from cedrnav_ros.wiring import Inbox
 
 
 def is_visual(settings: Settings) -> bool:
@@ -34,31 +34,27 @@ def visual_navigator(settings: Settings) -> Navigator:
 
 
 class ColourFeed:
-    """An image is decoded only when it is used."""
+    """Images that come between two uses are never read."""
 
     def __init__(self, node: Node, settings: Settings, robot: Robot) -> None:
         with needs_extra():
             from cedrnav_core.visual.images import colour_of
         self._decode, self._camera = colour_of, camera_of(robot)[0]
-        self._topic = node.resolve_topic_name(settings.colour_topic)
+        kind = CompressedImage if settings.colour_topic.endswith("/compressed") else Image
+        self._inbox = Inbox(node, kind, settings.colour_topic)
         self._timeout_s = settings.input_timeout
-        self._message: Any = None
         self._pixels: Array | None = None
-        newest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-        kind = CompressedImage if self._topic.endswith("/compressed") else Image
-        node.create_subscription(kind, self._topic, self._keep, newest)
 
     def add_to(self, readings: dict[str, Any], t: float) -> None:
+        if self._inbox.refresh():
+            self._pixels = None
         try:
-            if self._message is None:
+            if (message := self._inbox.newest) is None:
                 raise Untrusted("no message yet")
-            if (age_s := abs(t - seconds(self._message.header.stamp))) > self._timeout_s:
+            if (age_s := abs(t - seconds(message.header.stamp))) > self._timeout_s:
                 raise Untrusted(f"the last message is stamped {age_s:,.1f} s from now")
             if self._pixels is None:
-                self._pixels = self._decode(self._message)
+                self._pixels = self._decode(message)
         except Untrusted as error:
-            raise Untrusted(f"{self._topic}: {error}") from error
+            raise Untrusted(f"{self._inbox.topic}: {error}") from error
         readings[self._camera] = replace(readings[self._camera], colour=self._pixels)
-
-    def _keep(self, message: Any) -> None:
-        self._message, self._pixels = message, None

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from rclpy.node import Node
 
 from cedrnav_core.geometry.motion import Drive
-from cedrnav_core.geometry.planar import Twist
 from cedrnav_ros.pilot.settings import Settings
-from cedrnav_ros.velocity import STOP, velocity_publisher
+from cedrnav_ros.velocity import STOP, Twist, VelocityOut
 
 _TELEOP_HOLDS_S = 0.5
 
@@ -17,9 +16,7 @@ _TELEOP_HOLDS_S = 0.5
 class Wheel:
     def __init__(self, node: Node, settings: Settings, drive: Drive) -> None:
         topic = "~/shadow_cmd_vel" if settings.shadow else "cmd_vel"
-        self._publish = velocity_publisher(
-            node, topic, settings.stamped_cmd_vel, settings.base_frame
-        )
+        self._out = VelocityOut(node, topic, settings.stamped_cmd_vel, settings.base_frame)
         self._drive, self._teleoperated_s, self.is_moving = drive, -math.inf, False
 
     @property
@@ -27,7 +24,7 @@ class Wheel:
         return time.monotonic() - self._teleoperated_s < _TELEOP_HOLDS_S
 
     def send(self, twist: Twist) -> None:
-        self._publish(twist)
+        self._out.send(twist)
         self.is_moving = twist != STOP
 
     def teleoperate(self, twist: Twist, has_errand: bool, end_errand: Callable[[], None]) -> None:

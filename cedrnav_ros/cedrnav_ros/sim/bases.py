@@ -14,9 +14,11 @@ from cedrnav_core.embodiment.sensor import Sensor
 from cedrnav_core.geometry.planar import Pose, Twist
 from cedrnav_ros.bridges import go2, k1, kobuki
 from cedrnav_ros.odometry_out import OdometryOut
-from cedrnav_ros.running import vendor
+from cedrnav_ros.packages import required
+from cedrnav_ros.poses import flat_pose, pose_of
 from cedrnav_ros.sim import messages
-from cedrnav_ros.spatial import matrix_of_mount, matrix_of_pose, pose_message
+from cedrnav_ros.spatial import matrix_of_mount, matrix_of_pose, pose_of_matrix
+from cedrnav_ros.topics import LEVEL_FRAME
 from cedrnav_ros.velocity import STOP, subscribe_to_velocity
 
 Obey = Callable[[Twist], None]
@@ -39,7 +41,7 @@ class Generic:
         self._odometry = OdometryOut(node, "odom", "odom", "base_footprint")
 
     def report(self, pose: Pose, velocity: Twist, stamp: Any) -> None:
-        self._odometry.publish(matrix_of_pose(*pose), stamp, velocity)
+        self._odometry.publish(flat_pose(*pose), stamp, velocity)
 
 
 class Kobuki(Generic):
@@ -50,7 +52,7 @@ class Kobuki(Generic):
 class Go2(Generic):
     """With FAST-LIO's odometry: of the tilted lidar, from where it started, with no twist."""
 
-    keeps_command_s, odometry_hz, fixed_frame = 1.0, 10, "odom_level"
+    keeps_command_s, odometry_hz, fixed_frame = 1.0, 10, LEVEL_FRAME
     drivers: ClassVar[Drivers] = Generic.drivers | {"cloud": messages.livox}
 
     def __init__(self, node: Node, robot: Robot, obey: Obey, stamped: bool) -> None:
@@ -61,14 +63,15 @@ class Go2(Generic):
             elif request.header.identity.api_id == go2.STOP_MOVE:
                 obey(STOP)
 
-        node.create_subscription(vendor("unitree_api.msg").Request, go2.REQUEST_TOPIC, receive, 10)
+        node.create_subscription(
+            required("unitree_api.msg").Request, go2.REQUEST_TOPIC, receive, 10
+        )
         self._odometry = OdometryOut(node, "Odometry", "camera_init", "body")
         self._mount = matrix_of_mount(robot.sensors[0].mount)
 
     def report(self, pose: Pose, velocity: Twist, stamp: Any) -> None:
-        self._odometry.publish(
-            np.linalg.solve(self._mount, matrix_of_pose(*pose) @ self._mount), stamp
-        )
+        tracked = np.linalg.solve(self._mount, matrix_of_pose(*pose) @ self._mount)
+        self._odometry.publish(pose_of_matrix(tracked), stamp)
 
 
 class K1(Generic):
@@ -81,13 +84,11 @@ class K1(Generic):
                 obey((move["vx"], move["vyaw"]))
             return response
 
-        node.create_service(vendor("booster_interface.srv").RpcService, k1.SERVICE, serve)
-        self._message = vendor("booster_interface.msg").Odometer
+        node.create_service(required("booster_interface.srv").RpcService, k1.SERVICE, serve)
+        self._message = required("booster_interface.msg").Odometer
         self._odometer = node.create_publisher(self._message, k1.ODOMETER_TOPIC, 10)
-        head, pose = (
-            node.create_publisher(PoseMessage, "head_pose", 10),
-            pose_message(matrix_of_mount(robot.sensors[0].mount)),
-        )
+        head = node.create_publisher(PoseMessage, "head_pose", 10)
+        pose = pose_of(robot.sensors[0].mount)
         node.create_timer(0.1, lambda: head.publish(pose))
 
     def report(self, pose: Pose, velocity: Twist, stamp: Any) -> None:

@@ -13,8 +13,8 @@ from std_msgs.msg import Header
 from cedrnav_core import Cloud, Depth, Scan
 from cedrnav_core.embodiment.sensor import Sensor
 from cedrnav_core.sensing.messages import LIVOX_POINT_STEP
-from cedrnav_ros.pilot.displays import cloud_message
-from cedrnav_ros.running import vendor
+from cedrnav_ros.drawing import cloud_message
+from cedrnav_ros.packages import required
 from cedrnav_ros.topics import camera_info_topics, topic_of
 
 Publish = Callable[[Any, Header], None]
@@ -48,7 +48,7 @@ def cloud(node: Node, sensor: Sensor) -> Publish:
 
 def livox(node: Node, sensor: Sensor) -> Publish:
     publisher = node.create_publisher(
-        vendor("livox_ros_driver2.msg").CustomMsg, topic_of(sensor), 5
+        required("livox_ros_driver2.msg").CustomMsg, topic_of(sensor), 5
     )
 
     def publish(reading: Cloud, header: Header) -> None:

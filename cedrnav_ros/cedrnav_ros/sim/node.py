@@ -1,11 +1,8 @@
 """The simulator node. Its odometry does not drift, as nothing localises it."""
 
 import math
-import os
 from dataclasses import replace
 from typing import Literal
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 from pydantic import Field
@@ -20,12 +17,12 @@ from cedrnav_core.geometry.footprint import circle, outline
 from cedrnav_core.geometry.planar import Twist, points_to_local, relative
 from cedrnav_core.sim.simulation import Simulation
 from cedrnav_core.sim.tasks import Task
+from cedrnav_ros.drawing import marker
 from cedrnav_ros.parameters import Parameters, declare
-from cedrnav_ros.pilot.displays import marker
-from cedrnav_ros.pilot.holds import LATCHED
-from cedrnav_ros.running import run
+from cedrnav_ros.running import run, steady_timer
 from cedrnav_ros.sim.bases import BASES
 from cedrnav_ros.velocity import STOP
+from cedrnav_ros.wiring import LATCHED
 
 TICK_HZ = 40
 
@@ -72,21 +69,20 @@ class Simulator:
         node.create_publisher(MarkerArray, "~/world", LATCHED).publish(self._picture())
         self._ticks, self._expires_s = 0, math.inf
         self._ticked = node.get_clock().now()
-        node.create_timer(1 / TICK_HZ, self._tick)
+        steady_timer(node, 1 / TICK_HZ, self._tick)
 
     def halt(self, reason: str) -> None:
         self._obey(STOP)
+
+    close = halt
 
     def _obey(self, twist: Twist) -> None:
         self._simulation.send(twist)
         self._expires_s = self._simulation.t + self._base.keeps_command_s
 
     def _tick(self) -> None:
-        simulation, now, was_clear = (
-            self._simulation,
-            self.node.get_clock().now(),
-            self._simulation.gap_m > 0,
-        )
+        simulation, now = self._simulation, self.node.get_clock().now()
+        was_clear = simulation.gap_m > 0
         simulation.advance(min(max((now - self._ticked).nanoseconds * 1e-9, 1e-3), 0.5))
         self._ticked, self._ticks, stamp = now, self._ticks + 1, now.to_msg()
         if simulation.t > self._expires_s:

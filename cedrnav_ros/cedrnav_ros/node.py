@@ -1,21 +1,18 @@
 """The two forms of the node: on its own, or in place of Nav2's controller server."""
 
 import gc
-import os
 from typing import Any
-
-# One step's matrices are tiny, and idle BLAS threads would spin on the other cores.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.node import Node
 
 from cedrnav_msgs.msg import Status
 from cedrnav_ros.goals import nav2, servers
+from cedrnav_ros.packages import optional, required
 from cedrnav_ros.parameters import declare
 from cedrnav_ros.pilot.pilot import Pilot
 from cedrnav_ros.pilot.settings import Settings
-from cedrnav_ros.running import optional, run, vendor
+from cedrnav_ros.running import run
 
 
 class ControllerServer(LifecycleNode):
@@ -25,7 +22,8 @@ class ControllerServer(LifecycleNode):
         super().__init__("controller_server")
         self.pilot = _pilot(self)
         self.pilot.is_active = False
-        nav2.serve_follow_path(self.pilot, vendor("nav2_msgs.action"))
+        nav2.serve_follow_path(self.pilot, required("nav2_msgs.action"))
+        nav2.serve_local_costmap(self.pilot, required("nav2_msgs.srv"))
 
     def on_activate(self, _: Any) -> TransitionCallbackReturn:
         self.pilot.is_active = True
