@@ -1,10 +1,12 @@
 """For colcon. Pip uses the pyproject.toml at the root."""
 
+from xml.etree import ElementTree
+
 from setuptools import find_packages, setup
 
 setup(
     name="cedrnav_core",
-    version="0.1.0",
+    version=ElementTree.parse("package.xml").findtext("version"),
     packages=find_packages(),
     package_data={
         "cedrnav_core": ["py.typed", "robots/*.yaml", "policies/*", "*/*.html", "*/bodies/*"]

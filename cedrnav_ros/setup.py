@@ -1,10 +1,11 @@
 from glob import glob
+from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
 
 setup(
     name="cedrnav_ros",
-    version="0.1.0",
+    version=ElementTree.parse("package.xml").findtext("version"),
     packages=find_packages(),
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/cedrnav_ros"]),

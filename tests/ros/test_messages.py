@@ -10,15 +10,18 @@ import numpy as np
 import pytest
 from livox_ros_driver2.msg import CustomMsg, CustomPoint
 from nav_msgs.msg import Odometry
+from rclpy.qos import ReliabilityPolicy
 from rclpy.serialization import deserialize_message, serialize_message
 from rosbags.rosbag2 import Reader
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2, PointField
-from stack import FIRST_START_S, pose, stamp
+from stack import FIRST_START_S, Bench, pose, stamp
+from std_msgs.msg import Header
 
 from cedrnav_core.sensing import messages
 from cedrnav_core.sensing.messages import seconds
 from cedrnav_core.sensing.readings import Untrusted
 from cedrnav_msgs.action import Drive
+from cedrnav_ros.drawing import cloud_message
 
 POINTS = np.random.default_rng(0).normal(size=(6, 3)).astype(np.float32)
 
@@ -84,6 +87,19 @@ def test_a_padded_and_scaled_depth_image(encoding, dtype):
     image.encoding = "rgb8"
     with pytest.raises(Untrusted, match="16UC1, mono16, 32FC1"):
         messages.depth_of(image, info)
+
+
+def test_a_cloud_that_a_filter_moved_to_the_base_frame_is_a_fault(stack):
+    Bench(stack).scans, out = False, stack.node.create_publisher(PointCloud2, "livox/lidar", 1)
+
+    def publish():
+        out.publish(cloud_message(Header(stamp=stamp(time.time()), frame_id="base_link"), POINTS))
+
+    stack.node.create_timer(0.1, publish)
+    stack.start("policy_node", {"robot": "go2"})
+    stack.until("fault", "it is in the base frame", FIRST_START_S)
+    (info,) = stack.node.get_subscriptions_info_by_topic(out.topic_name)
+    assert info.qos_profile.reliability == ReliabilityPolicy.RELIABLE
 
 
 def test_a_real_drive_replayed_through_the_node(stack):

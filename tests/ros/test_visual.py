@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from sensor_msgs.msg import CameraInfo, Image
 from stack import FIRST_START_S, Bench, Stack, stamp
+from std_srvs.srv import Trigger
+from test_restrictions import replayed
 
 MAIN_ENVIRONMENT = Path(__file__).parents[2] / ".venv"
 ROBOT = """
@@ -68,3 +70,5 @@ def test_a_visual_model_drives_only_while_colour_arrives(tmp_path, monkeypatch):
         stack.until("fault", "color/image_raw: the last message")
         stack.cycles(2)
         assert stack.speed() == 0
+        result = replayed(stack.call(Trigger, "cedrnav/save_incident").message)
+        assert result["exact"] and result["statuses"]["driving"] and not result["warnings"]

@@ -4,8 +4,9 @@ import hashlib
 import json
 import os
 import subprocess
-import tempfile
 import threading
+from contextlib import suppress
+from pathlib import Path
 
 from cedrnav_core import InputError, Robot
 from cedrnav_core.policy.mixture import MixturePolicy
@@ -39,25 +40,26 @@ class Derivation:
     def _derive(self, robot: Robot) -> None:
         description = robot.model_dump_json(exclude_none=True)  # JSON is YAML too
         kept = home() / f"{hashlib.sha256(description.encode()).hexdigest()[:16]}.safetensors"
+        with suppress(InputError):  # a damaged one is made again
+            self.policy = MixturePolicy.load(kept)
+            return
         try:
-            if not kept.exists():
-                kept.parent.mkdir(parents=True, exist_ok=True)
-                with (
-                    tempfile.NamedTemporaryFile("w", encoding="utf-8") as yaml,
-                    written_whole(kept) as new,
-                ):
-                    yaml.write(description)
-                    yaml.flush()
-                    self._run("train", yaml.name, "-o", str(new))
-                    result = json.loads(self._run("eval", str(new), *_CHECK))
-                    if result["collision_rate"] or result["success_rate"] < _LEAST_SUCCESS:
-                        raise InputError(
-                            f"in simulation it had {result['success_rate']:.0%} success "
-                            f"and {result['collision_rate']:.0%} contact"
-                        )
+            self._train(description, kept)
             self.policy = MixturePolicy.load(kept)
         except (InputError, OSError) as error:
             self.failure = str(error)
+
+    def _train(self, description: str, kept: Path) -> None:
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        with written_whole(kept) as new:
+            (yaml := new.with_name("robot.yaml")).write_text(description, encoding="utf-8")
+            self._run("train", str(yaml), "-o", str(new))
+            result = json.loads(self._run("eval", str(new), *_CHECK))
+            if result["collision_rate"] or result["success_rate"] < _LEAST_SUCCESS:
+                raise InputError(
+                    f"in simulation it had {result['success_rate']:.0%} success "
+                    f"and {result['collision_rate']:.0%} contact"
+                )
 
     def _run(self, *arguments: str) -> str:
         if self._cancelled:

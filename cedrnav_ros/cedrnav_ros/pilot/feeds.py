@@ -1,6 +1,5 @@
 """One subscription for each sensor in the robot's YAML."""
 
-import struct
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -78,7 +77,7 @@ class Feed:
             frame = self._sensor.frame if isinstance(message, bytes) else message.header.frame_id
             self.reading = replace(convert(message), mount=self._mounting.mount(frame))
             self.problem = ""
-        except (Untrusted, ValueError, struct.error) as error:
+        except Untrusted as error:
             self.problem = str(error)
         self._on_reading()
 

@@ -30,17 +30,20 @@ class Loads:
         self._derivation: Derivation | None = None
         atexit.register(self.cancel)  # however the node ends, no trainer outlives it
         self.warning, self._is_visual = "", is_visual(settings)
-        if self._is_visual:  # incident files cannot hold its state
-            unrecorded = settings.model_copy(update={"record_incidents": False})
-            self.black_box = BlackBox(node, unrecorded, visual_navigator(settings))
-            self.navigator = self.black_box.navigator
-        else:
-            self._load(node, settings)
+        navigator = visual_navigator(settings) if self._is_visual else self._load(settings)
+        self.black_box = BlackBox(node, settings, navigator)
+        self.navigator = self.black_box.navigator
+        self._choose()
+        if self.warning:
+            raise InputError(
+                f"{navigator.robot.name} has no policy, and {_NO_TORCH}; "
+                "run `cedrnav train` elsewhere, and pass policy:=FILE"
+            )
         for profile in (LATCHED, 10):  # a load may have been announced before the node started
             subscribe(node, Polygon, "footprint", self._set_footprint, profile)
         node.create_service(SetFootprint, "~/set_footprint", self._serve)
 
-    def _load(self, node: Node, settings: Settings) -> None:
+    def _load(self, settings: Settings) -> Navigator:
         robot, first = _robot_and_policy(settings)
         self._policies = [
             MixturePolicy.load(name.strip()) for name in settings.loads.split(",") if name.strip()
@@ -52,14 +55,7 @@ class Loads:
                     "not only in footprint; train it again"
                 )
         self._policies[:0] = [first] if first else []
-        self.black_box = BlackBox(node, settings, Navigator(robot, StandStill()))
-        self.navigator = self.black_box.navigator
-        self._choose()
-        if not self.policy and not self._derivation:
-            raise InputError(
-                f"{robot.name} has no policy, and {_NO_TORCH}; "
-                "run `cedrnav train` elsewhere, and pass policy:=FILE"
-            )
+        return Navigator(robot, StandStill())
 
     @property
     def policy(self) -> MixturePolicy | None:

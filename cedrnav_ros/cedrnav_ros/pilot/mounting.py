@@ -33,8 +33,14 @@ class Mounting:
         """None stands for the YAML's."""
         if self._frames is None or not frame:
             return self._turned_by_head()
+        sensor, frame = self._sensor, frame.lstrip("/")
+        if frame == self._frames.base != sensor.frame and sensor.type != "laser" and sensor.z:
+            raise Untrusted(
+                f"it is in the base frame '{frame}', which hides where it was seen from; "
+                "publish it in the sensor's own, or if this is that, give it as the YAML's frame"
+            )
         try:
-            matrix = self._frames.base_from(frame.lstrip("/"))
+            matrix = self._frames.base_from(frame)
         except Untrusted:
             if self._uses_tf:
                 raise
@@ -42,7 +48,7 @@ class Mounting:
         if not self._uses_tf:
             self._uses_tf = True
             self._on_move()
-        return sensor_mount(matrix, self._frames.base, self._sensor.type, self._sensor.z)
+        return sensor_mount(matrix, self._frames.base, sensor.type, sensor.z)
 
     def _turned_by_head(self) -> Mount | None:
         if self._head is None:

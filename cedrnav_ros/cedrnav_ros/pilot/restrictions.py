@@ -69,12 +69,12 @@ class KeepOut:
         if len(grid.data) != math.prod(shape):
             return
         cells = np.asarray(grid.data).reshape(shape) >= _LETHAL
-        if not cells.any():
+        if not (banned := np.count_nonzero(cells)):
             self._cells = None
             self._navigator.set_keep_out(None)
         elif self._cells is None or not np.array_equal(cells, self._cells):
             self._cells = cells
-            self._node.get_logger().info(f"keeping out of {cells.sum():,} cells of {self._topic}")
+            self._node.get_logger().info(f"keeping out of {banned:,} cells of {self._topic}")
 
 
 class SpeedLimit:
