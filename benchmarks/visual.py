@@ -10,7 +10,7 @@ import tyro
 from cedrnav_core.embodiment.sensor import Sensor
 from cedrnav_core.visual.body import Bulk, robot_of
 from cedrnav_core.visual.driving.navigator import VisualNavigator
-from cedrnav_core.visual.driving.trial import Trial
+from cedrnav_core.visual.measuring.trial import Trial
 from cedrnav_core.visual.model.store import Model
 
 

@@ -9,9 +9,11 @@ from recorded import Bag, header, message, odometry
 from cedrnav_core import InputError
 from cedrnav_core.cli.main import main
 from cedrnav_core.recordings.recording import Choices
+from cedrnav_core.sensing.readings import Untrusted
 from cedrnav_core.visual.body import Bulk, robot_of
 from cedrnav_core.visual.data.bags import bag_clips
 from cedrnav_core.visual.data.lessons import read_lessons
+from cedrnav_core.visual.images import colour_of
 
 BULK = Bulk(0.5, 0.4, 0.58, 0.02)
 ROBOT = robot_of(BULK, SENSOR)
@@ -74,3 +76,14 @@ def test_a_bag_without_colour_is_refused(tmp_path):
     record(tmp_path / "bag", None)
     with pytest.raises(InputError, match="record both"):
         list(bag_clips(tmp_path / "bag", ROBOT, Choices()))
+
+
+def test_colour_images_that_lie_about_their_size_or_are_huge_are_refused():
+    Image.new("1", (5000, 4000)).save(file := io.BytesIO(), "png")
+    huge = np.frombuffer(file.getvalue(), np.uint8)
+    packed = [
+        message("sensor_msgs/CompressedImage", header(0, ""), "png", huge[:n]) for n in (20, None)
+    ]
+    for each in [*packed, image(0, np.zeros((96, 100, 3), np.uint8), "rgb8")]:
+        with pytest.raises(Untrusted, match="cannot be read"):
+            colour_of(each)

@@ -4,19 +4,32 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from filmed import SENSOR, START, camera
+from filmed import KERB, SENSOR, START, camera
 
 from cedrnav_core import InputError, Scan
 from cedrnav_core.cli.main import main
-from cedrnav_core.visual.body import Bulk, robot_of
-from cedrnav_core.visual.driving import table
+from cedrnav_core.embodiment.robot import load_robot
+from cedrnav_core.geometry.footprint import circle
+from cedrnav_core.geometry.planar import points_to_outer
+from cedrnav_core.policy.protocol import Observation, Sight
+from cedrnav_core.sim.world import gap_to_world
+from cedrnav_core.visual.body import Bulk, camera_of, robot_of
+from cedrnav_core.visual.driving.correction import corrected
+from cedrnav_core.visual.driving.look import Look
 from cedrnav_core.visual.driving.navigator import VisualNavigator
-from cedrnav_core.visual.driving.planner import Planner, smallest_feasible
-from cedrnav_core.visual.driving.policy import Settings
+from cedrnav_core.visual.driving.planner import Plan, Planner, smallest_feasible
+from cedrnav_core.visual.driving.policy import Settings, VisualPolicy
+from cedrnav_core.visual.history import FUSED_FRAMES
+from cedrnav_core.visual.measuring import table
+from cedrnav_core.visual.measuring.trial import Trial
+from cedrnav_core.visual.scenes.rooms import Room
+from cedrnav_core.visual.space.unseen import SIDE
 from cedrnav_core.visual.stages import build
-from cedrnav_core.visual.trajectory import YAW_BINS_RAD
+from cedrnav_core.visual.trajectory import YAW_BINS_RAD, integrate
 
 ROBOT, GOAL = robot_of(Bulk(0.5, 0.4, 0.58, 0.02), SENSOR), (5.0, 4.0)
+STRAIGHT = np.tile((0.6, 0.0), (8, 1))
+AHEAD = Plan(STRAIGHT, integrate(STRAIGHT), np.ones(8), False, 0.0)
 
 
 def first_step(navigator, depth):
@@ -44,18 +57,55 @@ def test_the_smallest_feasible_bin_is_chosen():
 
 def test_a_correction_is_applied_only_on_risk(model, monkeypatch):
     depth = camera().shoot(0, START)
+    monkeypatch.setattr(Look, "turn", lambda *_: None)
 
     def step(clearance_m, feasible, **settings):
         logits = np.where(np.isin(np.arange(19), feasible), 1.0, -1.0)
-        monkeypatch.setattr(Planner, "_risk", lambda *_: (np.full(8, clearance_m), logits))
+        monkeypatch.setattr(Planner, "risk", lambda *_: (np.full((1, 8), clearance_m), [logits]))
         navigator = VisualNavigator(ROBOT, model, False, False, settings=Settings(**settings))
         return first_step(navigator, depth)[:2]
 
     v, w = step(0.0, [7], correction=False)
     assert v > 0.2 and step(0.3, [7]) == (v, w)
     assert step(0.3, [7], risk_threshold_m=0.5)[1] < w < step(0.0, [11])[1]
-    assert 0 < step(0.04, [])[0] < v
-    assert step(0.0, [])[0] == 0 != step(0.0, [])[1]
+    assert 0 < step(0.0, [])[0] < v
+
+
+def test_a_correction_never_swings_the_body_into_what_it_has_seen():
+    plan, bulk = AHEAD._replace(at_risk=True, yaw_rad=0.4), Bulk(0.9, 0.4, 1.0, 0.02)
+    on_the_left, on_the_right = np.array([[0.6, 0.36]]), np.array([[0.6, -0.36]])
+    assert corrected(plan, on_the_right, bulk, (0.3, 0.0))[1] > 0
+    assert corrected(plan, on_the_left, bulk, (0.3, 0.0))[1] == 0
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_it_turns_to_an_unseen_side_until_that_is_in_view_and_only_once(side):
+    look, bulk, unseen = Look(SENSOR), Bulk(0.4, 0.9, 1.0, 0.02), np.zeros((SIDE, SIDE), bool)
+    assert look.turn(AHEAD, unseen, bulk, (0.0, 0.0, 0.0)) is None
+    unseen[:, ::side][:, SIDE // 2 :] = True
+    v, w = look.turn(AHEAD, unseen, bulk, (0.0, 0.0, 0.0))
+    assert v == 0 < side * w
+    for yaw in (0.6 * side, 0.0):
+        assert look.turn(AHEAD, unseen, bulk, (0.0, 0.0, yaw)) is None
+
+
+def test_a_long_wait_does_not_push_out_what_was_seen_before(model):
+    policy, eye = VisualPolicy(model, ROBOT, Settings(pictures=False), False, False), camera()
+    away, name = (*START[:2], 2.5), camera_of(ROBOT)[0]
+    depths = {pose: eye.shoot(0, pose) for pose in (START, away)}
+    for step, pose in enumerate([START] + [away] * 2 * FUSED_FRAMES):
+        sight = Sight(depths[pose], pose, 3.0 * step)
+        observation = Observation(np.empty((0, 2)), (1.0, 0.0), (0.0, 0.0), pose, {name: sight})
+        scene = policy._scene(sight, sight.reading, observation)
+    assert np.hypot(*(points_to_outer(away, scene.obstacles_m) - KERB[:2]).T).min() < 0.3
+
+
+def test_no_task_ends_on_a_kerb_that_depth_cannot_tell_from_an_obstacle():
+    k1 = load_robot("k1")  # which steps over 8 cm, beside kerbs of 7
+    for index in range(6):
+        task = Trial("medium", k1).setting(index)[1]
+        solid = Room(task.world, task.blocks).solid_for(Bulk(0.9, 0.7, k1.height, 0.05))
+        assert gap_to_world(solid, circle(0.3), (*task.goal, 0.0), 1.0) > 0
 
 
 def test_pictures_and_body_both_reach_the_plan(model):
@@ -96,8 +146,8 @@ def test_the_table_trains_and_measures_its_ablations(recipe, run_folder, tmp_pat
     build(tmp_path, recipe.model_copy(update={"pretraining_updates": 2, "updates": 2}))
     measured = table.Table(tmp_path)
     parts = {name: measured.part(name, 1) for name in ("validation loss", "risk recall")}
-    assert parts["validation loss"]["geometry"] != parts["validation loss"]["no geometry"]
-    assert len(table.as_text(parts).splitlines()) == 2 + 2 * 5
+    assert parts["validation loss"]["whole"] != parts["validation loss"]["no_geometry"]
+    assert len(table.as_text(parts).splitlines()) == 3 + 2 * 5
     navigator, plans = (
         VisualNavigator.open(tmp_path / "no_geometry.safetensors", ROBOT, False, False),
         [],

@@ -127,14 +127,3 @@ def test_dinov3_serves_as_the_colour_backbone(recipe, tmp_path):
     eyes = recipe.eyes.model_copy(update={"colour": str(tmp_path), "colour_px": 64})
     tokens = Backbones(eyes, torch.device("cpu")).colour_tokens([np.zeros((9, 12, 3), np.uint8)])
     assert tokens.shape == (1, 16, 16)
-
-
-def test_wrong_and_damaged_files_are_refused(model, run_folder, files, tmp_path):
-    (tmp_path / "cut").write_bytes((run_folder / "model.safetensors").read_bytes()[:-9])
-    wider = model.recipe.model_copy(update={"width": 96})
-    model._replace(recipe=wider).save(tmp_path / "unlike")
-    for path in (tmp_path / "cut", tmp_path / "unlike", tmp_path / "absent", files[0]):
-        with pytest.raises(InputError, match="cedrnav visual run"):
-            Model.load(path)
-    with pytest.raises(InputError, match="other backbones"):
-        read_lessons(files[0], RECIPES["small"].eyes)

@@ -16,8 +16,11 @@ from cedrnav_core.sensing.messages import depth_of
 from cedrnav_core.sim.sensors import Noise, SimulatedSensor
 from cedrnav_core.visual.body import Bulk, random_bulk
 from cedrnav_core.visual.space.ground import fit_ground
+from cedrnav_core.visual.space.outline import outline_of
+from cedrnav_core.visual.space.probes import probes
 from cedrnav_core.visual.space.relief import fuse, relief_of
 from cedrnav_core.visual.space.risk import clearance_pool, clearances, feasible_bins
+from cedrnav_core.visual.space.unseen import SIDE, is_unseen
 from cedrnav_core.visual.trajectory import ACTION_S, YAW_BINS_RAD, integrate
 
 seeds = st.integers(0, 2**31)
@@ -62,6 +65,29 @@ def test_clearances_are_the_gaps_to_the_true_box(seed):
         local = points_to_local(tuple(pose), obstacles)
         true = min(gap_to_point(bulk.footprint(), x, y) for x, y in local)
         assert -0.02 < said - min(true, 0.6) < 0.04 or max(said, true) < 0.01
+
+
+@given(seeds)
+def test_probes_give_the_gaps_to_the_true_box_and_the_unseen_share(seed):
+    rng = np.random.default_rng(seed)
+    bulk, outline = random_bulk(rng), outline_of(rng.uniform(-2, 2, (12, 2)))
+    path, unseen = rng.uniform((-2, -2, -3), (2, 2, 3), (8, 3)), np.zeros((SIDE, SIDE), bool)
+    unseen[:, SIDE // 2 :] = True  # all on the left
+    (features,) = probes(outline[None], unseen[None], np.array([bulk]), path[None])
+    for pose, gap, share in zip(path, (features[:8] + 3) / 10, features[8:16] / 3, strict=True):
+        local = points_to_local(tuple(pose), outline.T.astype(float, order="C"))
+        true = min(gap_to_point(bulk.footprint(), x, y) for x, y in local)
+        assert abs(gap - np.clip(true, 0, 0.6)) < 0.002
+        assert abs(pose[1]) < 0.8 or share == (pose[1] > 0)
+
+
+def test_what_is_out_of_view_or_behind_a_wall_is_unseen_until_the_camera_turns():
+    ahead, left = (6.0, 4.0, 0.0), (6.0, 4.0, 1.5)  # the wall is at x = 8
+    first, second = (relief_of(camera().shoot(0, at), SENSOR.mount, at) for at in (ahead, left))
+    places = [(1.5, 0.0), (2.5, 0.0), (0.0, 1.5), (-1.0, 0.0)]
+    assert [is_unseen(first.unseen(), *at) for at in places] == [False, True, True, True]
+    both = fuse([first, second], ahead).unseen()
+    assert [is_unseen(both, *at) for at in places] == [False, True, False, True]
 
 
 def test_corrections_turn_away_from_an_obstacle_and_further_for_a_wider_body():

@@ -7,7 +7,7 @@ from filmed import SENSOR, assert_examples_follow_the_arc, camera, pose_at
 
 from cedrnav_core import InputError, Mount
 from cedrnav_core.visual.data.hindsight import unbroken_tracks
-from cedrnav_core.visual.data.lessons import write_lessons
+from cedrnav_core.visual.data.prepare import write_lessons
 from cedrnav_core.visual.data.video import CATEGORIES, video_clips
 
 OPTICAL_FROM_BODY = np.array([[0, -1, 0], [0, 0, -1], [1, 0, 0]])
@@ -57,4 +57,5 @@ def test_what_is_not_video_is_refused(tmp_path):
 def test_no_track_crosses_a_jump_in_pose_or_time():
     times = np.arange(40) * 0.2 + 5 * (np.arange(40) >= 30)
     poses = np.column_stack([0.1 * np.arange(40), 3 * (np.arange(40) >= 10), np.zeros(40)])
-    assert [len(track.times_s) for track in unbroken_tracks(times, poses, 1.0)] == [10, 20, 10]
+    poses[20:, 2] = 2.0
+    assert [len(track.times_s) for track in unbroken_tracks(times, poses, 1.0, 1.0)] == [10] * 4

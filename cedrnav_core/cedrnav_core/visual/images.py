@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from cedrnav_core.sensing.depth import MAX_PIXELS
 from cedrnav_core.sensing.readings import Untrusted
 from cedrnav_core.support.compiled import Array
 
@@ -24,8 +25,10 @@ def colour_of(message: Any) -> Array:
     """From an `Image` or a `CompressedImage`."""
     try:
         if not hasattr(message, "encoding"):
-            file = io.BytesIO(bytes(message.data))
-            return np.asarray(Image.open(file, formats=["JPEG", "PNG"]).convert("RGB"))
+            image = Image.open(io.BytesIO(bytes(message.data)), formats=["JPEG", "PNG"])
+            if image.width * image.height > MAX_PIXELS:
+                raise ValueError(f"it has over {MAX_PIXELS:,} pixels")
+            return np.asarray(image.convert("RGB"))
         if message.encoding not in _LAYOUTS:
             raise Untrusted(
                 f"encoding {message.encoding} is not colour; give {', '.join(_LAYOUTS)}"
@@ -36,5 +39,5 @@ def colour_of(message: Any) -> Array:
             message.height, message.width, channels
         )
         return pixels[..., order]
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise Untrusted(f"the colour image is damaged ({error})") from error
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise Untrusted(f"the colour image cannot be read ({error})") from error

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from cedrnav_core.cli.commands import Output, check_output
+from cedrnav_core.cli.printing import say
 from cedrnav_core.cli.visual.measuring import evaluate
-from cedrnav_core.cli.visual.options import SMALL, Options, counted
+from cedrnav_core.cli.visual.options import MAX_TASKS, SMALL, Options
+from cedrnav_core.support.limits import check_count
 
 CategoryName = Literal["person", "cat", "dog", "horse", "bicycle", "kart", "car"]
 
@@ -20,7 +22,8 @@ def run(folder: Path, /, options: Options = SMALL, episodes: int = 20, json: boo
         episodes: Tasks to drive at the end, behind the shield.
         json: Print one JSON object.
     """
-    recipe, episodes = options.recipe(), counted("episodes", episodes)
+    check_count("--episodes", episodes, MAX_TASKS)
+    recipe = options.recipe()
     from cedrnav_core.visual.stages import build
 
     evaluate(build(folder, recipe, options.device), episodes=episodes, json=json)
@@ -37,7 +40,7 @@ def collect(folder: Path, /, options: Options = SMALL) -> None:
     from cedrnav_core.visual.stages import lessons_folder
 
     files = collect(lessons_folder(folder), recipe, options.device)
-    print(f"{len(files)} lesson files are in {files[0].parent}")
+    say(f"{len(files)} lesson files are in {files[0].parent}")
 
 
 def bag(
@@ -65,12 +68,12 @@ def bag(
     from cedrnav_core.embodiment.robot import load_robot
     from cedrnav_core.recordings.recording import Choices
     from cedrnav_core.visual.data.bags import bag_clips
-    from cedrnav_core.visual.data.lessons import write_lessons
+    from cedrnav_core.visual.data.prepare import write_lessons
 
     body, choices = load_robot(robot), Choices(depth_topic, odom_topic)
     clips = chain.from_iterable(bag_clips(path, body, choices, colour_topic) for path in bags)
     lessons = write_lessons(output, clips, recipe.eyes, options.device)
-    print(f"Wrote {len(lessons.frames):,} examples to {output}")
+    say(f"Wrote {len(lessons.frames):,} examples to {output}")
 
 
 def video(
@@ -91,13 +94,13 @@ def video(
     """
     check_output(output, *videos)
     recipe = options.recipe()
-    from cedrnav_core.visual.data.lessons import write_lessons
+    from cedrnav_core.visual.data.prepare import write_lessons
     from cedrnav_core.visual.data.video import CATEGORIES, depth_anything, video_clips
 
     model = depth_anything(labeller, options.device)
     clips = chain.from_iterable(video_clips(path, CATEGORIES[category], model) for path in videos)
     lessons = write_lessons(output, clips, recipe.eyes, options.device)
-    print(f"Wrote {len(lessons.frames):,} examples to {output}")
+    say(f"Wrote {len(lessons.frames):,} examples to {output}")
 
 
 def train(
@@ -122,4 +125,4 @@ def train(
 
     train(lessons, output, recipe, stage == "pretrain", start, options.device)
     if os.environ.get("RANK", "0") == "0":
-        print(f"Wrote {output}")
+        say(f"Wrote {output}")

@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from cedrnav_core.cli import printing
 from cedrnav_core.cli.commands import Output, check_output
-from cedrnav_core.cli.visual.options import counted
+from cedrnav_core.cli.visual.options import MAX_TASKS
 from cedrnav_core.support.errors import InputError, suggest
+from cedrnav_core.support.limits import check_count
 
 
 def evaluate(
@@ -36,7 +37,7 @@ def evaluate(
         report: An HTML file to write, with the trajectories. It needs --robot.
         json: Print one JSON object.
     """
-    counted("episodes", episodes)
+    check_count("--episodes", episodes, MAX_TASKS)
     if report is not None:
         check_output(report, model, robot)
         if robot is None:
@@ -48,7 +49,7 @@ def evaluate(
     from cedrnav_core.support.progress import progress
     from cedrnav_core.visual.driving.planner import RISK_THRESHOLD_M
     from cedrnav_core.visual.driving.policy import Settings
-    from cedrnav_core.visual.driving.trial import Trial
+    from cedrnav_core.visual.measuring.trial import Trial
     from cedrnav_core.visual.model.store import Model
 
     threshold_m = RISK_THRESHOLD_M if risk_threshold is None else risk_threshold
@@ -76,8 +77,8 @@ def table(
         only: Measure just the rows whose names contain one of these.
         json: Print one JSON object.
     """
-    counted("tasks", tasks)
-    from cedrnav_core.visual.driving.table import PARTS, Table, as_text
+    check_count("--tasks", tasks, MAX_TASKS)
+    from cedrnav_core.visual.measuring.table import PARTS, Table, as_text
 
     names = [name for name in PARTS if not only or any(word in name for word in only)]
     if not names:
@@ -94,8 +95,8 @@ def picture(model: Path, /, output: Output = Path("three_bodies.png")) -> None:
         output: The PNG to write.
     """
     check_output(output, model)
-    from cedrnav_core.visual.driving.picture import draw_three_bodies
+    from cedrnav_core.visual.measuring.picture import draw_three_bodies
     from cedrnav_core.visual.model.store import Model
 
     draw_three_bodies(Model.load(model), output)
-    print(f"Wrote {output}")
+    printing.say(f"Wrote {output}")

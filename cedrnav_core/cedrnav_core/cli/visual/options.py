@@ -1,12 +1,11 @@
 """The options that choose a model's recipe."""
 
-import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import tyro
 
-from cedrnav_core.support.errors import InputError
+from cedrnav_core.support.limits import check_count
 
 if TYPE_CHECKING:
     from cedrnav_core.visual.model.recipe import Recipe
@@ -34,17 +33,18 @@ class Preset:
     """cpu, cuda or cuda:N."""
 
     def recipe(self) -> "Recipe":
-        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # or threads crawl on a busy machine
         from cedrnav_core.sim.seeds import Purpose, generator
-        from cedrnav_core.training.devices import find_device
-        from cedrnav_core.visual.model.recipe import RECIPES
+        from cedrnav_core.training.train import calm_idle_threads, check_device
+        from cedrnav_core.visual.model.recipe import MAX_COUNT, RECIPES
 
         generator(Purpose.TRAINING, self.seed)  # refuses a bad seed before any work
-        find_device(self.device)
+        calm_idle_threads()
+        check_device(self.device)
         recipe, changes = RECIPES[self.preset], {}
         for name in ("rooms", "pictured_rooms", "pretraining_updates", "updates"):
             if (count := getattr(self, name)) is not None:
-                changes[name] = counted(name.replace("_", "-"), count, 1_000_000)
+                check_count(f"--{name.replace('_', '-')}", count, MAX_COUNT)
+                changes[name] = count
         names = {"colour": self.colour_backbone, "depth": self.depth_backbone}
         eyes = recipe.eyes.model_copy(update={key: name for key, name in names.items() if name})
         return recipe.model_copy(update={**changes, "eyes": eyes, "seed": self.seed})
@@ -52,9 +52,4 @@ class Preset:
 
 Options = Annotated[Preset, tyro.conf.arg(name="")]
 SMALL = Preset()
-
-
-def counted(option: str, count: int, most: int = 10_000) -> int:
-    if not 1 <= count <= most:
-        raise InputError(f"--{option}: is {count}; give a number from 1 to {most:,}")
-    return count
+MAX_TASKS = 10_000

@@ -11,9 +11,11 @@ from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.policy.protocol import Sight
 from cedrnav_core.recordings import topics
 from cedrnav_core.recordings.bags import read_sources
+from cedrnav_core.recordings.columns import DAMAGE
 from cedrnav_core.recordings.opening import OpenBag, Record, open_bag
 from cedrnav_core.recordings.recording import Choices
-from cedrnav_core.recordings.sources import DAMAGE, SensorSource, find_sources
+from cedrnav_core.recordings.sensors import SensorSource
+from cedrnav_core.recordings.sources import find_sources
 from cedrnav_core.recordings.transforms import Links
 from cedrnav_core.sensing.depth import depth_cloud
 from cedrnav_core.sensing.readings import Depth, Untrusted
@@ -44,7 +46,8 @@ def bag_clips(
         if colour is None or bag.types[source.topic] != "Image":
             raise InputError("has no colour and depth images; record both, with CameraInfo")
         odometry = read_sources(str(path), bag, robot, sources._replace(sensors=[]), links).odometry
-        tracks = deque(unbroken_tracks(odometry[:, 0], odometry[:, 2:5], robot.limits.v_max))
+        fastest = robot.limits.v_max, robot.limits.w_max
+        tracks = deque(unbroken_tracks(odometry[:, 0], odometry[:, 2:5], *fastest))
         frames: list[Sight] = []
         for t, depth, record in _pairs(bag, source, colour):
             while tracks and (t > tracks[0].times_s[-1] or len(frames) == _FRAMES_PER_CLIP):
@@ -53,7 +56,7 @@ def bag_clips(
                 if t > tracks[0].times_s[-1]:
                     tracks.popleft()
             if tracks and t >= tracks[0].times_s[0]:
-                placed = replace(depth, mount=source.mount or camera.mount)
+                placed = replace(depth, mount=depth.mount or camera.mount)
                 frames += _if_key_frame(bag, tracks[0], t, placed, record, frames)
         if tracks:
             yield tracks[0].clip(frames, bulk_of(robot))

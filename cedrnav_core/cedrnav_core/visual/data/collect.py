@@ -5,12 +5,11 @@ from pathlib import Path
 from cedrnav_core.sim.seeds import Purpose, generator
 from cedrnav_core.support.progress import progress
 from cedrnav_core.visual.data.demonstrate import room_clip
-from cedrnav_core.visual.data.lessons import write_lessons
-from cedrnav_core.visual.model.recipe import Recipe
+from cedrnav_core.visual.data.prepare import write_lessons
+from cedrnav_core.visual.model.recipe import MAX_COUNT, Recipe
 
 ROOMS_PER_FILE = 10
 _STREAMS = {"validation": 0, "pictured": 1, "outlined": 2}
-_MAX_ROOMS = 1_000_000
 
 
 def collect(folder: Path, recipe: Recipe, device: str = "cpu") -> list[Path]:
@@ -32,7 +31,7 @@ def validation_file(folder: Path, recipe: Recipe, device: str = "cpu") -> Path:
 def _file(folder: Path, recipe: Recipe, kind: str, rooms: range, device: str) -> Path:
     path = folder / f"{kind}-{recipe.seed}-{rooms[0]}-{rooms[-1]}.safetensors"
     if not path.exists():
-        first = _STREAMS[kind] * _MAX_ROOMS
+        first = _STREAMS[kind] * MAX_COUNT
         clips = (room_clip(generator(Purpose.TRAINING, recipe.seed, first + i)) for i in rooms)
         write_lessons(path, clips, None if kind == "outlined" else recipe.eyes, device)
     return path

@@ -4,13 +4,13 @@ import numpy as np
 
 from cedrnav_core.geometry.planar import Pose, to_local
 from cedrnav_core.policy.protocol import Sight
+from cedrnav_core.recordings.breaks import breaks_in
 from cedrnav_core.support.compiled import Array
 from cedrnav_core.visual.body import Bulk
 from cedrnav_core.visual.data.clip import Clip, Example
 from cedrnav_core.visual.trajectory import ACTION_S, ACTIONS, PACE
 
 _GOALS_AFTER_S = np.array([3.2, 5.0, 8.0, 12.0])  # at the model's pace
-_LONGEST_GAP_S, _FASTEST_M_PER_S = 1.0, 50.0
 _JITTER_S = 0.1
 
 
@@ -44,9 +44,7 @@ class Track:
         return Clip(frames, examples)
 
 
-def unbroken_tracks(times_s: Array, poses: Array, v_max: float = _FASTEST_M_PER_S) -> list[Track]:
-    """Split wherever the clock or the pose jumps."""
-    waits_s, steps_m = np.diff(times_s), np.hypot(*np.diff(poses[:, :2], axis=0).T)
-    jumps = (waits_s < 0) | (waits_s > _LONGEST_GAP_S) | (steps_m > 0.3 + 2 * v_max * waits_s)
-    pieces = np.split(np.arange(len(times_s)), np.flatnonzero(jumps) + 1)
+def unbroken_tracks(times_s: Array, poses: Array, v_max: float, w_max: float) -> list[Track]:
+    firsts = np.flatnonzero(breaks_in(times_s, poses, v_max, w_max)) + 1
+    pieces = np.split(np.arange(len(times_s)), firsts)
     return [Track(times_s[rows], poses[rows]) for rows in pieces if len(rows) > 1]

@@ -26,6 +26,7 @@ from cedrnav_core.visual.history import is_key_frame
 from cedrnav_core.visual.space.ground import fit_ground
 
 _PERIOD_S, _WINDOW = 0.25, 48
+_FASTEST = 50.0, 3.0  # m/s and rad/s, of any category
 _LONGEST_SIDE_PX = 504  # what the labeller works at
 _OPTICAL_FROM_BODY = np.array([[0, -1, 0], [0, 0, -1], [1, 0, 0.0]])
 
@@ -76,7 +77,8 @@ def video_clips(path: Path, category: Category, labeller: Labeller) -> Iterator[
         if not sights:
             logging.getLogger(__name__).warning("%s: no ground after %.0f s", path, times_s[0])
             continue
-        for track in unbroken_tracks(np.array(times_s), np.array([s.pose for s in sights])):
+        poses = np.array([sight.pose for sight in sights])
+        for track in unbroken_tracks(np.array(times_s), poses, *_FASTEST):
             kept: list[Sight] = []
             for sight in sights:
                 is_on_track = track.times_s[0] <= sight.taken_s <= track.times_s[-1]

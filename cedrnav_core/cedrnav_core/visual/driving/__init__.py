@@ -1,1 +1,1 @@
-"""Driving with a trained model, and measuring how well that goes."""
+"""Driving with a trained model."""

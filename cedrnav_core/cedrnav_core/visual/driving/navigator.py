@@ -11,9 +11,12 @@ from cedrnav_core.navigation.navigator import Navigator
 from cedrnav_core.policy.protocol import Observation, Sight
 from cedrnav_core.sensing.readings import Depth
 from cedrnav_core.support.errors import InputError
-from cedrnav_core.visual.body import camera_of
+from cedrnav_core.visual.body import AVERAGE, camera_of
+from cedrnav_core.visual.driving.correction import has_room
 from cedrnav_core.visual.driving.policy import Settings, VisualPolicy
+from cedrnav_core.visual.model.backbones import backbones
 from cedrnav_core.visual.model.store import Model
+from cedrnav_core.visual.space.unseen import SIDE, is_unseen
 
 
 class VisualNavigator(Navigator):
@@ -32,7 +35,12 @@ class VisualNavigator(Navigator):
             raise InputError("the model is not fine-tuned; finish with `cedrnav visual train`")
         if not (settings.pictures or model.recipe.outline):
             raise InputError("this model has no outline, so it needs its pictures; leave them on")
-        self.visual = VisualPolicy(model, robot, settings, memory and model.recipe.geometry)
+        if settings.pictures and backbones(model.recipe.eyes).channels != model.network.channels:
+            raise InputError(
+                "the model was trained on other backbones than those now under its names "
+                f"({model.recipe.eyes.colour}, {model.recipe.eyes.depth}); put those back"
+            )
+        self.visual = VisualPolicy(model, robot, settings, shield, memory)
         self._load_everything(robot)
         super().__init__(robot, self.visual, shield, memory, odometry_mount, camera_of(robot)[1])
 
@@ -69,3 +77,5 @@ class VisualNavigator(Navigator):
         floor = Depth(np.ones((32, 32)), 99, 99, 16, 16, None, 0, Mount(z=1, pitch=1.57), colour)
         sights = {camera_of(robot)[0]: Sight(floor, origin, 0.0)}
         self.visual.act(Observation(np.ones((1, 2)), (1.0, 0.0), (0.0, 0.0), origin, sights))
+        has_room((0.0, 0.0), np.ones((1, 2)), AVERAGE, (0.0, 0.0))
+        is_unseen(np.ones((SIDE, SIDE), bool), 0.0, 0.0)

@@ -1,4 +1,4 @@
-"""Predict, perceive, correct: one pass of the model for one body."""
+"""Predict, perceive, correct: the model's answers for one view, one body and one goal."""
 
 from typing import NamedTuple
 
@@ -10,14 +10,21 @@ from cedrnav_core.geometry.planar import Point
 from cedrnav_core.support.compiled import Array
 from cedrnav_core.visual.body import Bulk
 from cedrnav_core.visual.model.inputs import bulk_inputs, goal_inputs, risk_inputs, scene_inputs
-from cedrnav_core.visual.model.network import Context
 from cedrnav_core.visual.model.store import Model
 from cedrnav_core.visual.space.outline import outline_of
 from cedrnav_core.visual.trajectory import PACE, YAW_BINS_RAD, integrate
 
 Pictures = tuple[Tensor, Tensor] | None
-RISK_THRESHOLD_M = 0.05
+RISK_THRESHOLD_M = 0.04
 _COMMITMENT = 1.5  # added to the logits of modes that keep turning the same way, or it dithers
+
+
+class Scene(NamedTuple):
+    """What the camera has shown, in the drive-centre frame."""
+
+    pictures: Pictures
+    obstacles_m: Array  # (N, 2): what is in this body's way
+    unseen: Array
 
 
 class Plan(NamedTuple):
@@ -29,41 +36,40 @@ class Plan(NamedTuple):
 
 
 class Planner:
-    """`bulk` is the body as the model is told it, and `obstacles_m` what is in that body's way."""
-
-    def __init__(self, model: Model, pictures: Pictures, obstacles_m: Array, bulk: Bulk) -> None:
-        self._model, self._pictures = model, pictures
-        self._outlines_m, self._bulks = outline_of(obstacles_m)[None], np.array([bulk])
+    """`bulk` is the body as the model is told it."""
 
     @torch.inference_mode()
-    def plan(self, goal_m: Point, threshold_m: float, turning: float = 0.0) -> Plan:
+    def __init__(self, model: Model, scene: Scene, bulk: Bulk, goal_m: Point) -> None:
+        self._recipe, self._network, _ = model
+        self._outlines_m, self._bulks = outline_of(scene.obstacles_m)[None], np.array([bulk])
+        self._unseen, self._goal = scene.unseen[None], _tensor(goal_inputs(np.array([goal_m])))
+        self._context = self._network.context(
+            scene.pictures, self._goal, _tensor(bulk_inputs(self._bulks))
+        )
+
+    @torch.inference_mode()
+    def plan(self, threshold_m: float, turning: float = 0.0) -> Plan:
         """`turning` is 1 or -1 while the robot turns on the spot, to the left or right."""
-        recipe, network, _ = self._model
-        context, goal = self._context(goal_m)
-        scene = scene_inputs(recipe, self._outlines_m, self._bulks, np.zeros(1))
-        logits, modes = network.actions(context, goal, _tensor(scene))
+        inputs = scene_inputs(self._recipe, self._outlines_m, self._bulks, np.zeros(1))
+        logits, modes = self._network.actions(self._context, self._goal, _tensor(inputs))
         logits = logits + _COMMITMENT * (turning * modes[..., 0, 1] > 0.3)
         actions = modes[0, 0, logits.argmax()].numpy().clip(-1, 1) * (PACE.v_max, PACE.w_max)
         waypoints = integrate(actions)
-        clearances_m, bins = self._risk(context, waypoints)
+        (clearances_m,), (bins,) = self.risk(waypoints[None])
         at_risk = bool(clearances_m.min() < threshold_m)
         return Plan(
             actions, waypoints, clearances_m, at_risk, smallest_feasible(bins) if at_risk else 0
         )
 
     @torch.inference_mode()
-    def clearances_m(self, goal_m: Point, waypoints: Array) -> Array:
-        """What the model expects along any trajectory."""
-        return self._risk(self._context(goal_m)[0], waypoints)[0]
-
-    def _context(self, goal_m: Point) -> tuple[Context, Tensor]:
-        goal, bulk = _tensor(goal_inputs(np.array([goal_m]))), _tensor(bulk_inputs(self._bulks))
-        return self._model.network.context(self._pictures, goal, bulk), goal
-
-    def _risk(self, context: Context, waypoints: Array) -> tuple[Array, Array]:
-        inputs = risk_inputs(self._model.recipe, self._outlines_m, self._bulks, waypoints[None])
-        clearances_m, bins = self._model.network.risk(context, *map(_tensor, inputs))
-        return clearances_m[0, 0].numpy(), bins[0, 0].numpy()
+    def risk(self, paths: Array) -> tuple[Array, Array]:
+        """For any paths (K, ACTIONS, 3): each waypoint's clearance, and each yaw bin's logit."""
+        outlines_m, unseen, bulks = (
+            each.repeat(len(paths), 0) for each in (self._outlines_m, self._unseen, self._bulks)
+        )
+        inputs = risk_inputs(self._recipe, outlines_m, unseen, bulks, paths)
+        clearances_m, bins = self._network.risk(self._context, *map(_tensor, inputs))
+        return clearances_m[0].numpy(), bins[0].numpy()
 
 
 def smallest_feasible(logits: Array) -> float | None:

@@ -11,20 +11,19 @@ from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.embodiment.sensor import Mount
 from cedrnav_core.geometry.planar import Twist
 from cedrnav_core.policy.protocol import Observation, Sight
+from cedrnav_core.sensing.depth import MAX_PIXELS
 from cedrnav_core.sensing.readings import Depth, Untrusted
 from cedrnav_core.support.compiled import Array
 from cedrnav_core.support.errors import InputError
 from cedrnav_core.visual.body import AVERAGE, bulk_of, camera_of
-from cedrnav_core.visual.driving.planner import RISK_THRESHOLD_M, Pictures, Plan, Planner
-from cedrnav_core.visual.history import COLOUR_FRAMES, FUSED_FRAMES, is_key_frame
+from cedrnav_core.visual.driving.correction import corrected, has_room
+from cedrnav_core.visual.driving.look import Look
+from cedrnav_core.visual.driving.planner import RISK_THRESHOLD_M, Pictures, Plan, Planner, Scene
+from cedrnav_core.visual.history import COLOUR_FRAMES, FUSED_FRAMES, has_moved_on, is_key_frame
 from cedrnav_core.visual.model.backbones import backbones
 from cedrnav_core.visual.model.store import Model
 from cedrnav_core.visual.space.relief import Relief, fuse, relief_of
 from cedrnav_core.visual.space.risk import MAX_CLEARANCE_M
-from cedrnav_core.visual.trajectory import ACTION_S, PACE
-
-_MAX_COLOUR_PIXELS = 16_000_000
-_IMMINENT = 3  # waypoints. With contact that near and no feasible bin, it turns on the spot.
 
 
 @dataclass(frozen=True)
@@ -41,14 +40,16 @@ class Settings:
 
 
 class VisualPolicy:
-    """With `is_given_memory`, outlines come from the navigator's memory, which follows movers."""
+    """With `memory`, outlines come from the navigator's, which follows movers."""
 
     def __init__(
-        self, model: Model, robot: Robot, settings: Settings, is_given_memory: bool
+        self, model: Model, robot: Robot, settings: Settings, shield: bool, memory: bool
     ) -> None:
-        self._model, self._settings, self._is_given_memory = model, settings, is_given_memory
-        self._camera, sensor = camera_of(robot)
-        self._mount, self._drive = sensor.mount, robot.limits.drive()
+        self._model, self._settings = model, settings
+        self._is_given_memory = memory and model.recipe.geometry  # memory depends on the body
+        self._looks = settings.correction and not shield
+        self._camera, self._sensor = camera_of(robot)
+        self._mount, self._drive = self._sensor.mount, robot.limits.drive()
         self.fit(robot)
         self.forget()
 
@@ -59,61 +60,68 @@ class VisualPolicy:
         self._key_frame: Sight | None = None
         self._reliefs: deque[Relief] = deque(maxlen=FUSED_FRAMES)
         self._colours: deque[torch.Tensor] = deque(maxlen=COLOUR_FRAMES)
+        self._depth_tokens = torch.empty(0)
+        self._look = Look(self._sensor)
         self.plan: Plan | None = None  # the latest
 
     def act(self, observation: Observation) -> Twist:
-        planner = self.look(observation)
-        v, w = observation.velocity
-        turning = math.copysign(1, w) if abs(w) > 0.2 and abs(v) < 0.2 else 0.0
-        self.plan = planner.plan(observation.goal_m, self._settings.risk_threshold_m, turning)
-        return self._follow(self.plan)
-
-    def look(self, observation: Observation) -> Planner:
         sight = (observation.sights or {}).get(self._camera)
         if sight is None or not isinstance(sight.reading, Depth):
             raise Untrusted(f"{self._camera}: a visual policy needs a Depth with its colour")
-        depth = replace(sight.reading, mount=Mount(*(sight.reading.mount or self._mount)))
-        is_key = is_key_frame(sight, self._key_frame)
+        scene, (v, w) = self._scene(sight, sight.reading, observation), observation.velocity
+        planner = Planner(self._model, scene, self._bulk, observation.goal_m)
+        turning = math.copysign(1, w) if abs(w) > 0.2 and abs(v) < 0.2 else 0.0
+        self.plan = plan = planner.plan(self._settings.risk_threshold_m, turning)
+        return self._within_limits(*self._follow(plan, scene, observation))
+
+    def _follow(self, plan: Plan, scene: Scene, observation: Observation) -> Twist:
+        around, pose = (scene.obstacles_m, self._bulk, observation.velocity), observation.pose
+        if self._looks and (turn := self._look.turn(plan, scene.unseen, self._bulk, pose)):
+            if has_room(turn, *around):
+                return turn
+            self._look.give_up()
+        if self._settings.correction and plan.at_risk:
+            return corrected(plan, *around)
+        v, w = plan.actions[0].tolist()
+        return v, w
+
+    def _scene(self, sight: Sight, depth: Depth, observation: Observation) -> Scene:
+        mount, is_key = Mount(*(depth.mount or self._mount)), is_key_frame(sight, self._key_frame)
+        depth = replace(depth, mount=mount)
         pictures = self._pictures(depth, is_key) if self._settings.pictures else None
-        obstacles_m = observation.points_m
-        if not self._is_given_memory:
-            relief = relief_of(depth, depth.mount or self._mount, sight.pose)
-            obstacles_m = fuse([*self._reliefs, relief], observation.pose).obstacles_m(self._bulk)
-            if is_key:
-                self._reliefs.append(relief)
+        relief = relief_of(depth, mount, sight.pose)
+        seen = fuse([*self._reliefs, relief], observation.pose)
         if is_key:
             self._key_frame = sight
-        return Planner(self._model, pictures, obstacles_m, self._bulk)
+        # Not by time too, or a wait would push out all that it knows of the body's sides.
+        if not self._reliefs or has_moved_on(self._reliefs[-1].pose, sight.pose):
+            self._reliefs.append(relief)
+        points_m = observation.points_m if self._is_given_memory else seen.obstacles_m(self._bulk)
+        return Scene(pictures, points_m, seen.unseen())
 
     def _pictures(self, depth: Depth, is_key: bool) -> Pictures:
         frozen, colour = backbones(self._model.recipe.eyes), self._colour_of(depth)
         if is_key:
             copies = 1 if self._colours else COLOUR_FRAMES
             self._colours.extend([frozen.colour_tokens([colour])] * copies)
-        return torch.cat(list(self._colours), dim=1), frozen.depth_tokens([depth])
+        if is_key or not self._model.recipe.outline:  # an outline is current at every step
+            self._depth_tokens = frozen.depth_tokens([depth])
+        return torch.cat(list(self._colours), dim=1), self._depth_tokens
 
     def _colour_of(self, depth: Depth) -> Array:
         image = depth.colour
         is_rgb = (
             isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,)
         )
-        if not (is_rgb and 0 < np.asarray(image).size <= 3 * _MAX_COLOUR_PIXELS):
+        if not (is_rgb and 0 < np.asarray(image).size <= 3 * MAX_PIXELS):
             raise Untrusted(
                 f"{self._camera}: give its colour as an 8-bit array (rows, columns, 3) "
-                f"of up to {_MAX_COLOUR_PIXELS:,} pixels"
+                f"of up to {MAX_PIXELS:,} pixels"
             )
         return np.asarray(image)
 
-    def _follow(self, plan: Plan) -> Twist:
-        v, w = plan.actions[0].tolist()
-        if self._settings.correction and plan.at_risk:
-            if plan.yaw_rad is not None:
-                v, w = v * math.cos(2 * plan.yaw_rad), w + plan.yaw_rad / ACTION_S
-            elif v > 0.1 and plan.clearances_m[:_IMMINENT].min() < 0.02:
-                v, w = 0.0, math.copysign(max(abs(w), PACE.w_max / 2), w)
-            else:
-                v *= 0.6
-        # Slowing both alike keeps to the path.
+    def _within_limits(self, v: float, w: float) -> Twist:
+        """Slowing both alike keeps to the path."""
         limit = self._drive.v_max if v >= 0 else self._drive.v_reverse or math.inf
         slowing = max(1.0, abs(v) / limit, abs(w) / self._drive.w_max)
         return v / slowing, w / slowing

@@ -1,14 +1,10 @@
 """The frozen backbones: a colour image to 16 tokens, and a depth image to 64."""
 
-import re
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, interpolate, layer_norm
 
@@ -17,39 +13,27 @@ from cedrnav_core.sensing.readings import Depth
 from cedrnav_core.support.compiled import Array
 from cedrnav_core.support.errors import InputError
 from cedrnav_core.training.devices import fastest_type
-from cedrnav_core.visual.extra import needs_extra
+from cedrnav_core.visual.model.pretrained import CONVNEXT_STAGES, pretrained
 from cedrnav_core.visual.model.recipe import Eyes
 
 COLOUR_GRID, DEPTH_GRID = 4, 8
-_STAGES = 3  # of ConvNeXt's four: the last has too coarse a grid
 _IMAGENET_MEAN, _IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-_TIMM_TO_TRANSFORMERS = {
-    r"^stem\.0": "embeddings.patch_embeddings",
-    r"^stem\.1": "embeddings.layernorm",
-    r"^stages": "encoder.stages",
-    r"\.downsample\.": ".downsampling_layer.",
-    r"\.blocks\.": ".layers.",
-    r"\.conv_dw\.": ".dwconv.",
-    r"\.norm\.": ".layernorm.",
-    r"\.mlp\.fc": ".pwconv",
-    r"\.gamma$": ".layer_scale_parameter",
-}
 
 
 class Backbones:
     def __init__(self, eyes: Eyes, device: torch.device) -> None:
         self._eyes, self._device = eyes, device
         self._dtype = fastest_type(device)
-        self._colour = _pretrained(eyes.colour).to(device, self._dtype).eval()
-        convnext = _from_timm if eyes.depth.startswith("timm/") else _pretrained
-        self._depth = convnext(eyes.depth).to(device, self._dtype).eval()
-        if not hasattr(self._colour.config, "patch_size") or "convnext" not in str(
-            self._depth.config.model_type
-        ):
+        self._colour = pretrained(eyes.colour).to(device, self._dtype).eval()
+        self._depth = pretrained(eyes.depth).to(device, self._dtype).eval()
+        colour, depth = self._colour.config, self._depth.config
+        is_transformer = hasattr(colour, "patch_size") and hasattr(colour, "hidden_size")
+        if not is_transformer or "convnext" not in depth.model_type:
             raise InputError(
                 "give a DINO for --colour-backbone and a ConvNeXt for --depth-backbone"
             )
         self._depth.to(memory_format=torch.channels_last)
+        self.channels = colour.hidden_size, depth.hidden_sizes[:CONVNEXT_STAGES][-1]
 
     @torch.inference_mode()
     def colour_tokens(self, images: Sequence[Array]) -> Tensor:
@@ -68,7 +52,7 @@ class Backbones:
         pixels = np.stack([_depth_channels(depth, self._eyes.depth_px) for depth in depths])
         hidden = torch.from_numpy(pixels).permute(0, 3, 1, 2).to(self._device, self._dtype)
         hidden = self._depth.embeddings(hidden)
-        for stage in self._depth.encoder.stages[:_STAGES]:
+        for stage in self._depth.encoder.stages[:CONVNEXT_STAGES]:
             hidden = stage(hidden)
         return _pooled(hidden, DEPTH_GRID)
 
@@ -97,55 +81,3 @@ def _depth_channels(depth: Depth, side: int) -> Array:
     )
     channels = [4 / (1 + abs(x)) - 1.5, 2 * np.tanh(y / 2), 3 * np.tanh(2 * z) - 1.5]
     return (np.stack(channels, axis=-1) * valid[..., None]).astype(np.float32)
-
-
-def _pretrained(name: str) -> Any:
-    with needs_extra():
-        from transformers import AutoModel
-        from transformers.utils.logging import disable_progress_bar
-    disable_progress_bar()
-    try:
-        return AutoModel.from_pretrained(name, use_safetensors=True, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise _unavailable(name, error) from error
-
-
-def _from_timm(name: str) -> Any:
-    """A ConvNeXt of timm's, without that package."""
-    with needs_extra():
-        from transformers import ConvNextConfig, ConvNextModel
-        from transformers.utils import cached_file
-    try:
-        weights = load_file(Path(cached_file(name, "model.safetensors")))
-        return convnext_of(weights, ConvNextConfig, ConvNextModel)
-    except (OSError, ValueError, KeyError, RuntimeError) as error:
-        raise _unavailable(name, error) from error
-
-
-def convnext_of(timm_weights: dict[str, Tensor], config_type: Any, model_type: Any) -> Any:
-    weights = {}
-    for key, tensor in timm_weights.items():
-        for old, new in _TIMM_TO_TRANSFORMERS.items():
-            key = re.sub(old, new, key)
-        weights[key] = tensor
-    stages = range(_STAGES)
-    model = model_type(
-        config_type(
-            num_stages=_STAGES,
-            hidden_sizes=[len(timm_weights[f"stages.{i}.blocks.0.gamma"]) for i in stages],
-            depths=[
-                sum(k.startswith(f"stages.{i}.") and k.endswith("gamma") for k in timm_weights)
-                for i in stages
-            ],
-        )
-    )
-    model.layernorm = torch.nn.Identity()
-    model.load_state_dict({key: weights[key] for key in model.state_dict()})
-    return model
-
-
-def _unavailable(name: str, error: Exception) -> InputError:
-    return InputError(
-        f"{name}: cannot load this backbone ({str(error).splitlines()[0][:150]}); "
-        "check the name, and run `hf auth login` if it is gated, as DINOv3 is"
-    )

@@ -36,12 +36,12 @@ class Batch(NamedTuple):
 def read_all(paths: Sequence[Path], recipe: Recipe) -> tuple[Lessons | None, Lessons | None]:
     """The lessons with pictures, and those without."""
     parts = [read_lessons(path, recipe.eyes) for path in paths]
-    pictured, outlined = ([p for p in parts if (len(p.colour) > 0) == has] for has in (True, False))
+    pictured, outlined = ([p for p in parts if p.is_pictured == has] for has in (True, False))
     return joined(pictured) if pictured else None, joined(outlined) if outlined else None
 
 
 def draw(lessons: Lessons, recipe: Recipe, rng: np.random.Generator, device: str = "cpu") -> Batch:
-    pictured = len(lessons.colour) > 0
+    pictured = lessons.is_pictured
     frames = rng.choice(lessons.frames, max(recipe.batch // _EXAMPLES_PER_FRAME, 1))
     first, end = (np.searchsorted(lessons.frames, frames, side) for side in ("left", "right"))
     shape = (len(frames), _EXAMPLES_PER_FRAME)
@@ -54,6 +54,7 @@ def draw(lessons: Lessons, recipe: Recipe, rng: np.random.Generator, device: str
         bulks = np.full_like(bulks, AVERAGE)
         outlines_m = lessons.average_outlines[lessons.frames[rows]]
     outlines_m = outlines_m.astype(np.float32)
+    unseen = lessons.unseen_cells(lessons.frames[rows])
     scales, rotations = _candidates(len(rows), recipe.augmented, rng)
     goals_m, actions = lessons.goals[rows], lessons.actions[rows]
     pools_m = lessons.pools_cm[rows, scales] / np.float32(100)
@@ -61,7 +62,7 @@ def draw(lessons: Lessons, recipe: Recipe, rng: np.random.Generator, device: str
         half = slice(len(rows) // 2)
         for values in (outlines_m[half, 1], goals_m[half, 1], actions[half, :, 1]):
             values *= -1
-        pools_m[half] = pools_m[half, ::-1]
+        pools_m[half], unseen[half] = pools_m[half, ::-1], unseen[half, :, ::-1]
     waypoints = varied(integrate(actions), SCALES[scales, None], ROTATIONS_RAD[rotations, None])
 
     def tensor(values: Array) -> Tensor:
@@ -69,13 +70,13 @@ def draw(lessons: Lessons, recipe: Recipe, rng: np.random.Generator, device: str
 
     pictures = None
     if pictured:
-        colour = torch.from_numpy(lessons.colour[lessons.history[frames]]).flatten(1, 2)
-        pictures = colour.to(device), torch.from_numpy(lessons.depth[frames]).to(device)
+        colour, depth = (torch.from_numpy(each).to(device) for each in lessons.pictures(frames))
+        pictures = colour, depth
     fields = (
         goal_inputs(goals_m),
         bulk_inputs(bulks),
         scene_inputs(recipe, outlines_m, bulks, np.zeros(len(rows))),
-        *risk_inputs(recipe, outlines_m, bulks, waypoints),
+        *risk_inputs(recipe, outlines_m, unseen, bulks, waypoints),
         actions / (PACE.v_max, PACE.w_max),
         pools_m[np.arange(len(rows)), rotations],
         feasible_bins(pools_m, rotations, recipe.margin_m),

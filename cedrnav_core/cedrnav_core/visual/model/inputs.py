@@ -6,6 +6,7 @@ from cedrnav_core.support.compiled import Array, floats
 from cedrnav_core.visual.body import AVERAGE
 from cedrnav_core.visual.model.recipe import Recipe
 from cedrnav_core.visual.space.outline import outline_features
+from cedrnav_core.visual.space.probes import probes
 from cedrnav_core.visual.trajectory import varied
 
 _FARTHEST_GOAL_M = 6.0
@@ -31,7 +32,7 @@ def scene_inputs(recipe: Recipe, outlines_m: Array, bulks: Array, headings_rad: 
 
 
 def risk_inputs(
-    recipe: Recipe, outlines_m: Array, bulks: Array, waypoints: Array
+    recipe: Recipe, outlines_m: Array, unseen: Array, bulks: Array, waypoints: Array
 ) -> tuple[Array, Array]:
     """The path and the scene, both as seen along the path: its rotation is then not to learn."""
     middle_m = waypoints[..., :2].mean(axis=1)
@@ -39,4 +40,7 @@ def risk_inputs(
     x, y, yaw = varied(waypoints, 1.0, -heading[:, None]).transpose(2, 0, 1)
     turn = np.stack([np.cos(heading), np.sin(heading)], axis=1)
     path = np.hstack([3 * x - 2, 8 * y, np.cos(2 * yaw), 2 * np.sin(yaw), turn])
+    if recipe.outline:
+        outlines_m = np.require(outlines_m, np.float32, ["C", "W"])
+        path = np.hstack([path, probes(outlines_m, unseen, floats(bulks), floats(waypoints))])
     return path, scene_inputs(recipe, outlines_m, bulks, heading)

@@ -14,6 +14,7 @@ from cedrnav_core.visual.history import COLOUR_FRAMES
 from cedrnav_core.visual.model.backbones import COLOUR_GRID, DEPTH_GRID
 from cedrnav_core.visual.model.recipe import Recipe
 from cedrnav_core.visual.space.outline import FEATURES
+from cedrnav_core.visual.space.probes import PROBES
 from cedrnav_core.visual.trajectory import ACTIONS, YAW_BINS_RAD
 
 MODES = 4  # of the action head: the mean of "pass left" and "pass right" is a collision
@@ -42,8 +43,9 @@ class Network(nn.Module):
         self.norm = nn.LayerNorm(width)
         scene = BULK_FEATURES + FEATURES * recipe.outline
         self.action = Head(recipe, scene + GOAL_FEATURES, MODES * (1 + 2 * ACTIONS))
-        self.clearance = Head(recipe, scene + PATH_FEATURES, ACTIONS)
-        self.correction = Head(recipe, scene + PATH_FEATURES, len(YAW_BINS_RAD))
+        path = PATH_FEATURES + PROBES * recipe.outline
+        self.clearance = Head(recipe, scene + path, ACTIONS)
+        self.correction = Head(recipe, scene + path, len(YAW_BINS_RAD))
 
     def context(
         self, pictures: tuple[Tensor, Tensor] | None, goal: Tensor, bulk: Tensor

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+MAX_COUNT = 1_000_000
+Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 Pixels = Annotated[int, Field(ge=16, le=1024)]
 
 
@@ -28,11 +30,11 @@ class Recipe(BaseModel):
     geometry: bool = True  # without it, every body is taken for the average one
     augmented: bool = True  # without it, risk is learned from the demonstrated trajectories alone
     margin_m: float = 0.08  # a correction counts as feasible with this clearance
-    rooms: int = 300
-    pictured_rooms: int = 50  # of those; the rest give outlines alone, at a tenth of the cost
-    pretraining_updates: int = 1000
-    updates: int = 4000
-    batch: int = 384
+    rooms: Count = 300
+    pictured_rooms: Count = 50  # of those; the rest give outlines alone, at a tenth of the cost
+    pretraining_updates: Count = 1000
+    updates: Count = 4000
+    batch: Count = 384
     rate: float = 2e-3
     seed: int = 0
 

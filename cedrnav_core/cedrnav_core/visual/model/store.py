@@ -4,11 +4,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from torch.nn.functional import pad
 
 from cedrnav_core.support.compiled import Array
 from cedrnav_core.visual.model.format import FORMAT
 from cedrnav_core.visual.model.network import Network
 from cedrnav_core.visual.model.recipe import Recipe
+from cedrnav_core.visual.space.probes import PROBES
+
+# Earlier models had no probes. With no weight on those, they answer as they did.
+_PROBED = ("clearance.query.0.weight", "correction.query.0.weight")
 
 
 class Model(NamedTuple):
@@ -31,6 +36,8 @@ class Model(NamedTuple):
             weights = {}
             for name, wanted in network.state_dict().items():
                 weights[name] = torch.from_numpy(file.get_tensor(name)).float()
+                if name in _PROBED and weights[name].shape[1] == wanted.shape[1] - PROBES:
+                    weights[name] = pad(weights[name], (0, PROBES))
                 if weights[name].shape != wanted.shape or not weights[name].isfinite().all():
                     raise ValueError(f"{name} has the wrong shape, or is not finite")
             network.load_state_dict(weights, assign=True)

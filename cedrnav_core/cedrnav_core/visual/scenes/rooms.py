@@ -22,6 +22,8 @@ TIME_LIMIT_S = 90.0
 _KERBS_M = (0.07, 0.15)
 _LEG_M, _WALL_TOP_M = 0.03, 2.2
 _CLEAR_AT_START_M = 0.3
+# Depth cannot tell a kerb this near the step height from an obstacle, so no task needs one crossed.
+_STEP_DOUBT_M = 0.03
 
 
 class Room(NamedTuple):
@@ -61,9 +63,10 @@ def partition(openings_m: list[tuple[float, float]]) -> Array:
 def clutter_task(rng: np.random.Generator, robot: Robot, level: str) -> Task:
     """A goal at least half the room away, which the body's turning circle can reach."""
     footprint = robot.footprint.shape()
+    wary = bulk_of(robot)._replace(step_m=robot.step_height - _STEP_DOUBT_M)
     for _ in range(300):
         room = furnished_room(rng, *CLUTTER[level])
-        solid = room.solid_for(bulk_of(robot))
+        solid = room.solid_for(wary)
         task = task_in_room(rng, solid, footprint.turning_radius_m, SIDE_M, SIDE_M / 2)
         # No camera sees the floor at its own feet.
         if task and gap_to_world(solid, footprint, task.start, 1.0) > _CLEAR_AT_START_M:

@@ -13,6 +13,7 @@ from cedrnav_core.sensing.readings import Depth
 from cedrnav_core.support.compiled import Array, kernel
 from cedrnav_core.visual.body import Bulk
 from cedrnav_core.visual.space.ground import Ground, fit_ground
+from cedrnav_core.visual.space.unseen import sight_lines, unseen_cells
 
 REACH_M = 4.0
 CELL_M = 0.05
@@ -27,6 +28,7 @@ class Relief(NamedTuple):
 
     points_m: Array  # (N, 2), in the drive-centre frame
     layers: Array  # (N,): a bit for each layer of height that holds something
+    sight_lines_m: Array  # in the same frame
     pose: Pose  # of that frame, in the odometry frame
 
     def obstacles_m(self, bulk: Bulk) -> Array:
@@ -34,20 +36,26 @@ class Relief(NamedTuple):
         in_the_way = (2 << _layer(bulk.height_m)) - (1 << _layer(bulk.step_m))
         return self.points_m[self.layers & in_the_way != 0]
 
+    def unseen(self) -> Array:
+        return unseen_cells(self.sight_lines_m)
+
 
 def relief_of(depth: Depth, mount: Mount, pose: Pose) -> Relief:
     """With no floor in view, the mount is taken at its word."""
     points_m = np.asarray(depth_cloud(depth).points)
     points_m = points_m[points_m[:, 0] < 2 * REACH_M] @ mount.rotation().T + mount[:3]
     ground = fit_ground(points_m, _MAX_SWAY_RAD, _MAX_BOB_M) or Ground()
-    return Relief(*_merged(*_standing(ground.level(points_m), float(mount.z))), pose)
+    points_m, (x, y, z) = ground.level(points_m), map(float, mount[:3])
+    return Relief(*_merged(*_standing(points_m, z)), sight_lines(points_m, (x, y, z)), pose)
 
 
 def fuse(reliefs: Sequence[Relief], pose: Pose) -> Relief:
     """Several views as one, from `pose`. Where they share a cell, the last gives its point."""
-    points_m = [points_to_local(relative(each.pose, pose), each.points_m) for each in reliefs[::-1]]
-    layers = [each.layers for each in reliefs[::-1]]
-    return Relief(*_merged(np.concatenate(points_m), np.concatenate(layers)), pose)
+    views = [(relative(each.pose, pose), each) for each in reliefs[::-1]]
+    points_m = np.concatenate([points_to_local(at, each.points_m) for at, each in views])
+    lines_m = np.concatenate([points_to_local(at, each.sight_lines_m) for at, each in views])
+    layers = np.concatenate([each.layers for _, each in views])
+    return Relief(*_merged(points_m, layers), lines_m, pose)
 
 
 @kernel

@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from cedrnav_core.evaluation.metrics import summarise
 from cedrnav_core.support.errors import InputError
 from cedrnav_core.support.files import written_whole
@@ -14,13 +16,13 @@ from cedrnav_core.support.progress import progress
 from cedrnav_core.visual.data.collect import validation_file
 from cedrnav_core.visual.data.lessons import read_lessons
 from cedrnav_core.visual.driving.policy import Settings
-from cedrnav_core.visual.driving.recall import risk_recall
-from cedrnav_core.visual.driving.trial import Trial
+from cedrnav_core.visual.measuring.recall import risk_recall
+from cedrnav_core.visual.measuring.trial import Trial
 from cedrnav_core.visual.model.store import Model
 from cedrnav_core.visual.model.train import validation_losses
 from cedrnav_core.visual.scenes.gap import GAP_M, WIDTHS_M, took_the_gap
 from cedrnav_core.visual.scenes.rooms import CLUTTER
-from cedrnav_core.visual.stages import MODEL_FILE, build, lessons_folder
+from cedrnav_core.visual.stages import ABLATIONS, MODEL_FILE, build, lessons_folder
 
 # Each cell's trial, and the ablated model that drives it, if any.
 CELLS: dict[str, tuple[Trial, str | None]] = {
@@ -33,8 +35,10 @@ CELLS: dict[str, tuple[Trial, str | None]] = {
     },
     "medium, no pictures": (Trial("medium", settings=Settings(pictures=False)), None),
     "medium, no geometry": (Trial("medium"), "no_geometry"),
+    "medium, no augmentation": (Trial("medium"), "no_augmentation"),
 }
 PARTS = (*CELLS, "validation loss", "risk recall")
+_KEPT = TypeAdapter(dict[str, dict[str, Any]])
 
 
 class Table:
@@ -43,8 +47,8 @@ class Table:
         digest = hashlib.sha256((folder / MODEL_FILE).read_bytes()).hexdigest()[:8]
         self._path = folder / f"table-{digest}.json"
         try:
-            self._kept = dict(json.loads(self._path.read_text())) if self._path.exists() else {}
-        except (ValueError, TypeError) as error:
+            self._kept = _KEPT.validate_json(self._path.read_bytes()) if self._path.exists() else {}
+        except (OSError, ValueError) as error:
             raise InputError(f"{self._path}: is damaged; delete it to start again") from error
 
     def part(self, name: str, tasks: int) -> dict[str, Any]:
@@ -69,7 +73,7 @@ class Table:
     def _validation_losses(self) -> dict[str, Any]:
         recipe = self._model.recipe
         lessons = read_lessons(validation_file(lessons_folder(self._folder), recipe), recipe.eyes)
-        models = {"geometry": self._model, "no geometry": self._ablated("no_geometry")}
+        models = {"whole": self._model} | {name: self._ablated(name) for name in ABLATIONS}
         return {name: validation_losses(model, lessons) for name, model in models.items()}
 
     def _once(self, key: str, measure: Callable[[], dict[str, Any]]) -> dict[str, Any]:

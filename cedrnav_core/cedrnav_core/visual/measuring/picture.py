@@ -14,7 +14,7 @@ from cedrnav_core.sim.seeds import Purpose, generator
 from cedrnav_core.support.files import written_whole
 from cedrnav_core.visual.body import camera_of
 from cedrnav_core.visual.driving.navigator import VisualNavigator
-from cedrnav_core.visual.driving.trial import Trial
+from cedrnav_core.visual.measuring.trial import Trial
 from cedrnav_core.visual.model.store import Model
 from cedrnav_core.visual.scenes.gap import WIDTHS_M
 from cedrnav_core.visual.scenes.simulation import RenderedSimulation

@@ -1,0 +1,1 @@
+"""Measuring how well a model drives, and how well it sees risk."""
