@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from ament_index_python.packages import get_package_share_directory
+from ament_index_python.packages import get_package_share_directory, get_packages_with_prefixes
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
@@ -19,6 +19,10 @@ def describe(profile: str) -> LaunchDescription:
         namespace, files = arguments["namespace"], params_files(arguments)
         started = [_node(process, namespace, files) for process in processes(profile, arguments)]
         if is_on("rviz", arguments):
+            if "rviz2" not in get_packages_with_prefixes():  # before anything has started
+                raise ValueError(
+                    "rviz:=true needs the package rviz2; install it, or leave that out"
+                )
             layout = Path(get_package_share_directory("cedrnav_ros")) / "rviz" / "cedrnav.rviz"
             started.append(
                 Node(

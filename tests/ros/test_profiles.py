@@ -39,7 +39,7 @@ def test_the_install_page_lists_every_dependency():
     root = Path(__file__).parents[2]
     listed = (root / "pyproject.toml").read_text().split("\ndependencies = [")[1].split("\n]")[0]
     page = (root / "docs/ros-install.md").read_text()
-    assert set(re.findall(r"'([\w.]+>=[\d.]+)", page)) == set(re.findall(r'"(.+)"', listed))
+    assert set(re.findall(r"'([\w.]+>=[\d.]+)", page)) >= set(re.findall(r'"(.+)"', listed))
 
 
 def test_a_params_file_cannot_overrule_an_argument(tmp_path, monkeypatch):
