@@ -5,7 +5,6 @@ from typing import NamedTuple
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.embodiment.sensor import Mount
 from cedrnav_core.recordings import topics
-from cedrnav_core.recordings.columns import DAMAGE as DAMAGE
 from cedrnav_core.recordings.opening import OpenBag
 from cedrnav_core.recordings.recording import Choices
 from cedrnav_core.recordings.sensors import SensorSource, sensor_source
