@@ -72,12 +72,11 @@ def test_the_documented_packages_are_enough_to_drive_and_commands_ask_for_the_re
     assert (done.returncode, done.stdout) == (0, f"cedrnav {__version__}\n")
 
 
-def test_the_ros_page_installs_every_package_but_torch():
+def test_the_ros_page_installs_every_package():
     listed = re.search(r"\ndependencies = \[(.*?)\n]", (ROOT / "pyproject.toml").read_text(), re.S)
     wanted = set(re.findall(r'"([\w.]+>=[\d.]+)', listed[1]))
-    first_block = (ROOT / "docs/ros-install.md").read_text().split("```")[1]
-    documented = set(re.findall(r"'([\w.]+>=[\d.]+)", first_block))
-    assert documented == {each for each in wanted if not each.startswith("torch")}
+    page = (ROOT / "docs/ros-install.md").read_text()
+    assert set(re.findall(r"'([\w.]+>=[\d.]+)", page)) >= wanted > set()
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Each profile in closed loop with its simulated robot."""
 
-import re
 import signal
 import subprocess
 from importlib.util import find_spec
@@ -33,13 +32,6 @@ def simulated_goal(robot, profile):
 def test_a_colcon_install_has_the_command_line():
     program = Path(get_package_prefix("cedrnav_core")) / "bin" / "cedrnav"
     assert "recast-bag" in subprocess.check_output([program, "--help"], text=True)
-
-
-def test_the_install_page_lists_every_dependency():
-    root = Path(__file__).parents[2]
-    listed = (root / "pyproject.toml").read_text().split("\ndependencies = [")[1].split("\n]")[0]
-    page = (root / "docs/ros-install.md").read_text()
-    assert set(re.findall(r"'([\w.]+>=[\d.]+)", page)) >= set(re.findall(r'"(.+)"', listed))
 
 
 def test_a_params_file_cannot_overrule_an_argument(tmp_path, monkeypatch):
