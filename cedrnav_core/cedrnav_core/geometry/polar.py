@@ -32,9 +32,11 @@ def bin_of(x: float, y: float) -> int:
 @kernel
 def polar_scan(points_m: Array) -> Array:
     """The nearest of some points, (N, 2), in each bin of bearing."""
+    xs, ys = points_m[:, 0].copy(), points_m[:, 1].copy()
+    bins, lengths_m = np.empty(len(xs), np.int32), np.empty(len(xs), np.float32)
+    for i in range(len(xs)):  # a loop of its own, which the compiler can vectorise
+        bins[i], lengths_m[i] = bin_of(xs[i], ys[i]), length(xs[i], ys[i])
     ranges_m = np.full(BINS, NO_RETURN_M, np.float32)
-    for i in range(len(points_m)):
-        x, y = points_m[i, 0], points_m[i, 1]
-        index = bin_of(x, y)
-        ranges_m[index] = min(ranges_m[index], length(x, y))
+    for i in range(len(xs)):
+        ranges_m[bins[i]] = min(ranges_m[bins[i]], lengths_m[i])
     return ranges_m

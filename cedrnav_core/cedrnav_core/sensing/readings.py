@@ -97,4 +97,5 @@ def fingerprint(reading: Reading) -> int:
         return reading.digest.fingerprint
     else:
         values = np.asarray(reading.points if isinstance(reading, Cloud) else reading.image)
-    return zlib.crc32(values.flat[:: values.size // 2048 | 1].tobytes())
+    flat = values.ravel() if values.flags.c_contiguous else values.flat
+    return zlib.crc32(flat[:: values.size // 2048 | 1].tobytes())

@@ -41,7 +41,8 @@ def inlined(function: Function) -> Function:
 
 def floats(values: Any) -> Array:
     """The one array layout that kernels are compiled for."""
-    return np.require(values, np.float64, ["C", "A", "W", "E"])
+    array = np.asarray(values, np.float64, order="C")
+    return array if array.flags.behaved else array.copy()
 
 
 def _source_digest(function: Callable[..., Any]) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cedrnav_core.geometry.planar import Point
+from cedrnav_core.geometry.planar import Point, length
 from cedrnav_core.geometry.points import NO_POINTS, clearance_of_line, clearances, within
 from cedrnav_core.navigation.guidance.route import Bulk, plan_route
 from cedrnav_core.support.compiled import Array, kernel
@@ -47,15 +47,13 @@ class Routes:
         bulk = self._bulk
         nearby_m = within(static_m, start, (self._length + 2) * bulk.cell_m + bulk.radius_m + 0.3)
         if len(self._route_m):
-            offsets_m = np.hypot(*(self._route_m[: self._length] - start).T)
-            passed = int(offsets_m.argmin())
+            passed, offset_m = _nearest(self._route_m[: self._length], start)
             self._route_m, self._planned_room_m = (
                 self._route_m[passed:],
                 self._planned_room_m[passed:],
             )
             room_m = clearances(nearby_m, self._route_m[: self._length])
-            planned_m = np.minimum(self._planned_room_m, bulk.radius_m + 0.1)
-            spoilt = offsets_m[passed] > 0.3 or (room_m[: len(planned_m)] < planned_m - 0.05).any()
+            spoilt = offset_m > 0.3 or _has_narrowed(room_m, self._planned_room_m, bulk.radius_m)
         else:
             spoilt = False
         age_s = now_s - self._planned_s
@@ -93,6 +91,24 @@ class Routes:
                 self._route_m = plan_route(avoided_m, start, goal, self._bulk)
             if len(self._route_m):
                 return
+
+
+@kernel
+def _nearest(places_m: Array, to: Point) -> tuple[int, float]:
+    nearest, least_m = 0, math.inf
+    for k in range(len(places_m)):
+        distance_m = length(places_m[k, 0] - to[0], places_m[k, 1] - to[1])
+        if distance_m < least_m:
+            nearest, least_m = k, distance_m
+    return nearest, least_m
+
+
+@kernel
+def _has_narrowed(room_m: Array, planned_m: Array, radius_m: float) -> bool:
+    has_narrowed = False
+    for k in range(len(planned_m)):
+        has_narrowed |= room_m[k] < min(planned_m[k], radius_m + 0.1) - 0.05
+    return has_narrowed
 
 
 @kernel
