@@ -23,6 +23,7 @@ from cedrnav_core.visual.history import FUSED_FRAMES
 from cedrnav_core.visual.measuring import table
 from cedrnav_core.visual.measuring.trial import Trial
 from cedrnav_core.visual.scenes.rooms import Room
+from cedrnav_core.visual.space.risk import clearances
 from cedrnav_core.visual.space.unseen import SIDE
 from cedrnav_core.visual.stages import build
 from cedrnav_core.visual.trajectory import YAW_BINS_RAD, integrate
@@ -76,6 +77,18 @@ def test_a_correction_never_swings_the_body_into_what_it_has_seen():
     on_the_left, on_the_right = np.array([[0.6, 0.36]]), np.array([[0.6, -0.36]])
     assert corrected(plan, on_the_right, bulk, (0.3, 0.0))[1] > 0
     assert corrected(plan, on_the_left, bulk, (0.3, 0.0))[1] == 0
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_without_a_bin_a_turn_into_what_it_has_seen_is_given_up(side):
+    spin, bulk = np.tile([0.0, 1.1 * side], (8, 1)), Bulk(0.9, 0.4, 1.0, 0.02)
+    plan = AHEAD._replace(actions=spin, at_risk=True, yaw_rad=None)
+    by_the_nose, far_off = np.array([[0.35, 0.35 * side]]), np.array([[2.0, 0.0]])
+    assert corrected(plan, far_off, bulk, (0.0, 0.0)) == (0.0, 1.1 * side)
+    command = corrected(plan, by_the_nose, bulk, (0.0, 0.0))
+    held, refused = (integrate(np.array([each])) for each in (command, spin[0]))
+    assert any(command)
+    assert clearances(by_the_nose, bulk, refused) < 0.04 < clearances(by_the_nose, bulk, held)
 
 
 @pytest.mark.parametrize("side", [-1, 1])

@@ -1,4 +1,4 @@
-"""The command for a plan that is at risk, from its yaw bin."""
+"""The command for a plan that is at risk: by its yaw bin, or else the nearest that keeps clear."""
 
 import math
 
@@ -12,20 +12,33 @@ from cedrnav_core.visual.space.risk import clearances
 from cedrnav_core.visual.trajectory import ACTION_S, integrate
 
 _SLOWED_SHARE = 0.6
-_ROOM_M = 0.08
+_ROOM_M, _LEAST_ROOM_M = 0.08, 0.04
+_ESCAPES = [(v, w) for v in (-0.15, 0.15, 0.3) for w in (-0.8, -0.4, 0.0, 0.4, 0.8)]
+_ESCAPES += [(0.0, w) for w in (-0.8, -0.4, 0.4, 0.8)]
+_M_PER_RAD = 0.3  # in comparing commands
 
 
 def corrected(plan: Plan, obstacles_m: Array, bulk: Bulk, velocity: Twist) -> Twist:
-    """It slows down if it cannot steer. Stopping would stall it in gaps that it only just fits."""
+    """It keeps moving if it can. Stopping would stall it in gaps that it only just fits."""
     v, w = plan.actions[0].tolist()
     if plan.yaw_rad is not None and v > 0.1:
         steered = v * max(math.cos(2 * plan.yaw_rad), 0.5), w + plan.yaw_rad / ACTION_S
         if has_room(steered, obstacles_m, bulk, velocity):
             return steered
-    return _SLOWED_SHARE * v, w
+    commands = np.array([(_SLOWED_SHARE * v, w), *_ESCAPES])
+    rooms_m = _rooms_m(commands, obstacles_m, bulk, velocity)
+    changes = np.hypot(*((commands - commands[0]) * (1, _M_PER_RAD)).T)
+    changes[rooms_m < min(_LEAST_ROOM_M, rooms_m.max() - 0.01)] = math.inf
+    v, w = commands[changes.argmin()].tolist()
+    return v, w
 
 
 def has_room(command: Twist, obstacles_m: Array, bulk: Bulk, velocity: Twist) -> bool:
-    """To take up a command and hold it briefly. A bin says nothing of the swing towards it."""
-    actions = 0.75 * np.array([np.add(command, velocity) / 2, command])
-    return bool(clearances(obstacles_m, bulk, integrate(actions)).min() > _ROOM_M)
+    """A bin says nothing of the swing towards it."""
+    return bool(_rooms_m(np.array([command]), obstacles_m, bulk, velocity)[0] > _ROOM_M)
+
+
+def _rooms_m(commands: Array, obstacles_m: Array, bulk: Bulk, velocity: Twist) -> Array:
+    """The least clearance in taking up each command, (N, 2), and holding it briefly."""
+    actions = 0.75 * np.stack([(commands + velocity) / 2, commands], axis=1)
+    return clearances(obstacles_m, bulk, integrate(actions)).min(axis=1)

@@ -30,10 +30,10 @@ class Recipe(BaseModel):
     geometry: bool = True  # without it, every body is taken for the average one
     augmented: bool = True  # without it, risk is learned from the demonstrated trajectories alone
     margin_m: float = 0.08  # a correction counts as feasible with this clearance
-    rooms: Count = 300
-    pictured_rooms: Count = 50  # of those; the rest give outlines alone, at a tenth of the cost
+    rooms: Count = 900
+    pictured_rooms: Count = 80  # of those; the rest give outlines alone, at a tenth of the cost
     pretraining_updates: Count = 1000
-    updates: Count = 4000
+    updates: Count = 10_000
     batch: Count = 384
     rate: float = 2e-3
     seed: int = 0
