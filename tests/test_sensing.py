@@ -182,6 +182,14 @@ def test_what_is_in_the_way_depends_on_the_body(name, bottom, top, is_obstacle):
         assert 1.5 < points_m[:, 0].min() < 1.82
 
 
+@pytest.mark.parametrize(("top", "far_side_shows"), [(0.2, True), (2.0, False)])
+def test_the_far_side_of_a_low_obstacle_is_one_too(top, far_side_shows):
+    points_m = simulated_points(load_robot("k1"), [[2.0, 0, 0, 0.25, 0.4, 0.0, top]], t=0.1)
+    x = points_m[abs(points_m[:, 1]) < 0.3, 0]
+    assert x.min() == pytest.approx(1.75, abs=0.05)
+    assert x.max() == pytest.approx(2.25 if far_side_shows else 1.75, abs=0.07)
+
+
 def test_a_tilted_laser_does_not_see_the_floor():
     angles, mount = np.linspace(-1, 1, 201), Mount(z=0.3, pitch=0.2)
     to_floor_m = 0.3 / (math.sin(0.2) * np.cos(angles))

@@ -44,7 +44,7 @@ class Navigator:
     ) -> None:
         self.robot, self.policy = robot, policy
         self.options, self._shields = (shield, memory, odometry_mount), shield
-        self._perception = Perception(robot, shield, memory, odometry_mount)
+        self._perception = Perception(robot, shield, memory, odometry_mount, camera is not None)
         self._helm = Helm(robot, shield, memory, camera)
         self.reset()
         rehearse(self, steps=22 if shield or memory else 3)

@@ -13,13 +13,22 @@ from cedrnav_core.navigation.pace import pace_at_age
 from cedrnav_core.navigation.views import Views, age_of
 from cedrnav_core.sensing.sensors import Readings, Sensors
 
+# A camera passes obstacles without seeing their sides, which lie on the edge of unseen space.
+_CAMERA_UNSEEN_MARGIN_M = 0.05
+
 
 class Perception:
     def __init__(
-        self, robot: Robot, watches: bool, remembers: bool, odometry_mount: Mount | None
+        self,
+        robot: Robot,
+        watches: bool,
+        remembers: bool,
+        odometry_mount: Mount | None,
+        steers_by_camera: bool,
     ) -> None:
         self._robot, self._watches, self._remembers = robot, watches, remembers
         self._odometry_mount = odometry_mount
+        self._unseen_margin_m = _CAMERA_UNSEEN_MARGIN_M if steers_by_camera else 0.0
         self.keep_out = KeepOut()
         self.reset()
 
@@ -31,7 +40,7 @@ class Perception:
 
     def forget(self) -> None:
         self.views, self._watch = Views(Sensors(self._robot)), OdometryWatch()
-        self.surroundings = Surroundings(self._watches, self._remembers)
+        self.surroundings = Surroundings(self._watches, self._remembers, self._unseen_margin_m)
 
     def locate(
         self,

@@ -21,7 +21,8 @@ _WARY_FOR_S = 8.0
 class Surroundings:
     """The shield needs `watches` (movers and unseen space); guidance needs `remembers`."""
 
-    def __init__(self, watches: bool, remembers: bool) -> None:
+    def __init__(self, watches: bool, remembers: bool, unseen_margin_m: float = 0.0) -> None:
+        self.unseen_margin_m = unseen_margin_m  # to keep from the edge of unseen space
         self._memory = ObstacleMemory() if remembers else None
         self._tracker, self.centre = MoverTracker(), TurningCentre()
         self._holes: dict[str, Holes] = {}
@@ -42,7 +43,7 @@ class Surroundings:
     ) -> None:
         """`borders_m` are those of keep-out zones."""
         for view in fresh if self._watches or self._memory else []:
-            self._take_in(view, footprint.turning_radius_m)
+            self._take_in(view, footprint.turning_radius_m + self.unseen_margin_m)
         self._borders_m = borders_m
         parts = [points_to_outer(view.pose, view.sweep.points_m) for view in latest.values()]
         parts += [self._memory.points_m] if self._memory else []

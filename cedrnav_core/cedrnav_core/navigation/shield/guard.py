@@ -47,6 +47,7 @@ class Hazards(NamedTuple):
 
     obstacles_m: Array  # (N, 2)
     unseen_m: Array  # (N, 2)
+    unseen_margin_m: float
     movers: Array  # (N, 4): x, y, vx, vy
     centre_ahead_m: float  # where the base has been seen to turn about
     overturn: float  # the share by which it has been seen to turn more than told
@@ -112,8 +113,8 @@ def _is_safe(
         and yields(drive, footprint, course, hazards.movers, command)
     ):
         return False
-    unseen = near_course(footprint, _ORIGIN, course, hazards.unseen_m, 0.0)
-    if not keeps_clear(footprint, course, unseen, 0.0, 0.0, 0.0):
+    unseen = near_course(footprint, _ORIGIN, course, hazards.unseen_m, hazards.unseen_margin_m)
+    if not keeps_clear(footprint, course, unseen, hazards.unseen_margin_m, 0.0, 0.0):
         return False
     if hazards.centre_ahead_m != 0 or hazards.overturn != 0:
         course = strayed(course, yaw_now, hazards.centre_ahead_m, hazards.overturn)

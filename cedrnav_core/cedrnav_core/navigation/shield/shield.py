@@ -86,6 +86,7 @@ class Shield:
         hazards = Hazards(
             points_to_local(pose, obstacles_m),
             points_to_local(pose, unseen_m),
+            surroundings.unseen_margin_m,
             _movers_to_local(pose, movers),
             surroundings.centre.ahead_m,
             state.allowance.overturn,
