@@ -76,7 +76,8 @@ def test_the_ros_page_installs_every_package():
     listed = re.search(r"\ndependencies = \[(.*?)\n]", (ROOT / "pyproject.toml").read_text(), re.S)
     wanted = set(re.findall(r'"([\w.]+>=[\d.]+)', listed[1]))
     page = (ROOT / "docs/ros-install.md").read_text()
-    assert set(re.findall(r"'([\w.]+>=[\d.]+)", page)) >= wanted > set()
+    for_colcon = {"packaging>=24.2"}
+    assert set(re.findall(r"'([\w.]+>=[\d.]+)", page)) == wanted | for_colcon
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ _WARY_FOR_S = 8.0
 class Surroundings:
     """The shield needs `watches` (movers and unseen space); guidance needs `remembers`."""
 
-    def __init__(self, watches: bool, remembers: bool, unseen_margin_m: float = 0.0) -> None:
+    def __init__(self, watches: bool, remembers: bool, unseen_margin_m: float) -> None:
         self.unseen_margin_m = unseen_margin_m  # to keep from the edge of unseen space
         self._memory = ObstacleMemory() if remembers else None
         self._tracker, self.centre = MoverTracker(), TurningCentre()
