@@ -89,6 +89,17 @@ def test_a_turning_centre_that_odometry_hides_is_found_and_memory_stays_on_the_w
     assert any("turns about" in caution for caution in navigator.cautions) == bool(ahead_m)
 
 
+@pytest.mark.parametrize("yaw", [-1.0, -0.7, -0.4])
+@pytest.mark.parametrize("height_m", [0.8, 1.3])
+def test_a_swaying_camera_before_a_plain_wall_finds_no_such_centre(height_m, yaw):
+    camera = {"type": "depth", "z": height_m, "pitch": 0.4, "fov_deg": 80, "beams": 128}
+    navigator = Navigator(robot(height=1.5, sensors=[camera]), Constant(0.0, 1.2), memory=False)
+    drive = Drive(navigator, room(half_m=4.0), (2.95, 0.0, yaw), REAL_NOISE)
+    for _ in range(10):
+        drive.run((0.0, 0.0), 0.2)
+        assert navigator.cautions == ()
+
+
 def test_a_load_taken_on_and_put_down_is_noticed_both_times():
     drive = Drive(navigator_for(robot()))
     for share in (1.0, 0.5, 1.0):

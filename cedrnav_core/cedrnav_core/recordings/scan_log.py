@@ -85,7 +85,7 @@ def _polar_scans(
     for row in range(len(ranges_m)):
         points_m, reach_m, answered, valid = project(ranges_m[row].astype(np.float64), *arguments)
         if valid:
-            sweep = Sweep(points_m, arguments[4], arguments[5][0], reach_m, answered, slopes)
+            sweep = Sweep(points_m, arguments[4], arguments[5][0], reach_m, answered, slopes, 0.0)
             points_m = without_own_parts(sweep, footprint, own_evidence).points_m
             polar_m[row] = polar_scan(points_m)
             is_good[row] = len(points_m) > 0 or reach_m.max() >= footprint.turning_radius_m

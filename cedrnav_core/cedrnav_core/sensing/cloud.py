@@ -43,13 +43,17 @@ def cloud_sweep(
         raise Untrusted("cannot see: no point is valid")
     if mount.z <= 0:  # with no height given, the floor cannot be told from what stands on it
         heights_m = (-_LEVEL_WITH_SENSOR_M, heights_m[1])
-    *parts_m, reach_m, slopes = _flatten(placed_m, origin_m, footprint, heights_m, sensor.range_max)
+    *parts_m, reach_m, slopes, doubt = _flatten(
+        placed_m, origin_m, footprint, heights_m, sensor.range_max
+    )
     # Open space gives no returns above the floor, yet it was looked at. Views are lower at their
     # sides, so only half of the top counts.
     spare_rad = -1.0 if top_rad is None else top_rad - math.hypot(mount.pitch, math.sin(mount.roll))
     slopes[:, 2] = np.maximum(slopes[:, 1], spare_rad / 2 if spare_rad > 0 else -math.inf)
     obstacles_m = np.concatenate(parts_m)  # in a kernel, it takes long to compile
-    return Sweep(obstacles_m, origin_m, sensor.range_min, reach_m, reach_m > 0, slopes)
+    return Sweep(
+        obstacles_m, origin_m, sensor.range_min, reach_m, reach_m > 0, slopes, doubt * mount.z
+    )
 
 
 @kernel
@@ -73,8 +77,8 @@ def _flatten(
     footprint: Footprint,
     heights_m: tuple[float, float],
     range_max_m: float,
-) -> tuple[Array, Array, Array, Array, Array]:
-    """The nearest obstacles, the far sides of low ones, drops; and the sweep's reach and slopes."""
+) -> tuple[Array, Array, Array, Array, Array, float]:
+    """The nearest obstacles, the far sides of low ones, drops; reach, slopes, and tilt in doubt."""
     rays, ranges_m, heights, slopes, doubt = _polar(points_m, origin_m)
     looked = np.empty((RAYS, 3))
     looked[:, 0], looked[:, 1] = math.inf, -math.inf
@@ -134,7 +138,7 @@ def _flatten(
             count += 1
         reach_m[ray] = nearest_m[ray] if nearest_m[ray] < math.inf else farthest_m[ray]
     beyond_m = far_sides(rays, ranges_m, heights, nearest_m, origin_m)
-    return obstacles_m[:count], beyond_m, drop_points(drops_m, origin_m), reach_m, looked
+    return obstacles_m[:count], beyond_m, drop_points(drops_m, origin_m), reach_m, looked, doubt
 
 
 @kernel

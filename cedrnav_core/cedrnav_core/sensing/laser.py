@@ -38,7 +38,7 @@ def laser_sweep(scan: Scan, mount: Mount, heights_m: tuple[float, float]) -> Swe
     if valid == 0:
         raise Untrusted("cannot see: no range is valid")
     origin_m, limits_m = arguments[4:6]
-    return Sweep(points_m, origin_m, limits_m[0], reach_m, answered, slopes)
+    return Sweep(points_m, origin_m, limits_m[0], reach_m, answered, slopes, 0.0)
 
 
 def projection(

@@ -32,7 +32,7 @@ def deskewed(sweep: Sweep, earliness: Array, began: Pose) -> Sweep:
             if reach_m[covered] == 0 or length(x, y) < reach_m[covered]:
                 reach_m[covered], answered[covered] = length(x, y), sweep.answered[ray]
         last = now
-    return Sweep(points_m, origin_m, sweep.blind_m, reach_m, answered, sweep.slopes)
+    return Sweep(points_m, origin_m, sweep.blind_m, reach_m, answered, sweep.slopes, sweep.lean_m)
 
 
 @kernel

@@ -33,6 +33,7 @@ class Sweep(NamedTuple):
     slopes: (
         Array  # (RAYS, 3): rise per metre of the lowest and highest return, and of the view's top
     )
+    lean_m: float  # how far all of it may be shifted, by a tilt that was not levelled out
 
 
 @kernel

@@ -18,7 +18,7 @@ from cedrnav_core.geometry.planar import (
     to_local,
 )
 from cedrnav_core.navigation.views import View
-from cedrnav_core.sensing.sweep import RAY_RAD, RAYS, Sweep, point_on_ray, ray_of
+from cedrnav_core.sensing.sweep import RAY_RAD, RAYS, Sweep, bearings_in, point_on_ray, ray_of
 from cedrnav_core.support.compiled import Array, inlined, kernel
 
 _TURN_RAD = (0.15, 0.6)
@@ -56,6 +56,7 @@ class TurningCentre:
         if not (is_recent and abs(motion[2]) < _TURN_RAD[1]):
             return
         aside_m, variance_m2 = sideways_error(before.sweep, view.sweep.points_m, motion)
+        variance_m2 += before.sweep.lean_m**2 + view.sweep.lean_m**2
         lever = -2 * math.sin(motion[2] / 2)
         weight = lever / (variance_m2 + _SYSTEMATIC_M**2)
         self._weight = _KEPT * self._weight + weight * lever
@@ -80,6 +81,7 @@ def sideways_error(before: Sweep, points_m: Array, motion: Pose) -> tuple[float,
     turn_rad, stride = motion[2], max(len(points_m) // _SAMPLES, 1)
     cos, sin = math.cos(turn_rad / 2), math.sin(turn_rad / 2)
     placed_m = points_to_outer(motion, points_m[::stride].copy())
+    is_on = _rays_on_surfaces(before)
     ahead_m = aside_m = extra_rad = variance_m2 = 0.0
     for gate_m in (0.12, 0.06, 0.04):
         used, tried, squares_m2 = 0, 0, 0.0
@@ -89,7 +91,7 @@ def sideways_error(before: Sweep, points_m: Array, motion: Pose) -> tuple[float,
             dx, dy = placed_m[i, 0] - motion[0], placed_m[i, 1] - motion[1]
             x = placed_m[i, 0] + ahead_m * cos - aside_m * sin - extra_rad * dy
             y = placed_m[i, 1] + ahead_m * sin + aside_m * cos + extra_rad * dx
-            nx, ny, off_m = _surface_at(before, x, y)
+            nx, ny, off_m = _surface_at(before, is_on, x, y)
             if off_m < math.inf:
                 tried, squares_m2 = tried + 1, squares_m2 + min(abs(off_m), 0.08) ** 2
             if abs(off_m) < gate_m:
@@ -113,14 +115,26 @@ def sideways_error(before: Sweep, points_m: Array, motion: Pose) -> tuple[float,
     return aside_m, variance_m2
 
 
+@kernel
+def _rays_on_surfaces(sweep: Sweep) -> Array:
+    """At the edge of a camera's view, rays end on the floor, along a line that turns with it."""
+    is_on = np.zeros(RAYS, np.bool_)
+    rays, ranges_m = bearings_in(sweep, (0.0, 0.0, 0.0), sweep.points_m)
+    for i in range(len(rays)):
+        for offset in range(-2, 3):  # a coarse beam covers several rays
+            ray = (rays[i] + offset) % RAYS
+            is_on[ray] |= abs(sweep.reach_m[ray] - ranges_m[i]) < _CHORD_M
+    return is_on & sweep.answered
+
+
 @inlined
-def _surface_at(sweep: Sweep, x: float, y: float) -> tuple[float, float, float]:
+def _surface_at(sweep: Sweep, is_on: Array, x: float, y: float) -> tuple[float, float, float]:
     """The normal of the flat surface on a point's bearing, and its distance; inf if none."""
     dx, dy = x - sweep.origin_m[0], y - sweep.origin_m[1]
     ray, range_m = ray_of(dx, dy), length(dx, dy)
     half = int(min(_CHORD_M / (range_m * RAY_RAD), 20.0)) + 1
     first, last = ray - half, (ray + half) % RAYS
-    if range_m > _RANGE_M or not (sweep.answered[first] and sweep.answered[last]):
+    if range_m > _RANGE_M or not (is_on[first] and is_on[last]):
         return 0.0, 0.0, math.inf
     ax, ay = point_on_ray(sweep.origin_m, first, sweep.reach_m[first])
     bx, by = point_on_ray(sweep.origin_m, last, sweep.reach_m[last])
@@ -130,4 +144,4 @@ def _surface_at(sweep: Sweep, x: float, y: float) -> tuple[float, float, float]:
     # The middle ray's own noise is independent of the normal's, which keeps the fit unbiased.
     nx, ny = (ay - by) / chord_m, (bx - ax) / chord_m
     mx, my = point_on_ray(sweep.origin_m, ray, sweep.reach_m[ray])
-    return nx, ny, nx * (x - mx) + ny * (y - my) if sweep.answered[ray] else math.inf
+    return nx, ny, nx * (x - mx) + ny * (y - my) if is_on[ray] else math.inf
