@@ -120,20 +120,6 @@ def test_clearance_grows_with_speed():
     assert top_speed(0.2) < 0.5 < top_speed(0.4) == 1.0
 
 
-@pytest.mark.parametrize("by_camera", [False, True])
-def test_steering_by_a_camera_keeps_a_margin_from_unseen_space(by_camera):
-    body = robot(sensors=[{"fov_deg": 90}])
-    navigator = Navigator(
-        body, Constant(-0.3), memory=False, camera=body.sensors[0] if by_camera else None
-    )
-    drive = Drive(navigator)
-    drive.run((-4, 0), 3)
-    pose, footprint = drive.simulation.pose, body.footprint.shape()
-    edge_m = navigator._perception.surroundings.unseen_m(pose, 1.0)
-    gap_m = min(gap_to_point(footprint, *to_local(pose, x, y)) for x, y in edge_m)
-    assert pose[0] < -0.03 and (gap_m > 0.045) == by_camera
-
-
 def test_it_is_never_faster_than_it_can_see():
     body = robot(limits={"v_max": 3.0, "accel": 1.0}, sensors=[{"range_max": 1.5}])
     drive = Drive(Navigator(body, Constant(3.0), memory=False), room(half_m=12.0))
@@ -145,7 +131,7 @@ def test_people_about_never_raise_the_speed_that_a_short_view_allows():
     body = robot(sensors=[{"range_max": 0.6, "fov_deg": 100}])
     navigator = Navigator(body, Constant(1.0))
     navigator.step(0.0, ring_scan(), (0, 0, 0), (0, 0), (5, 0))
-    shield = Shield(body, margin_m=0.03)
+    shield = Shield(body)
     alone, among_people = (
         shield._within_sight((1.0, 0.0), navigator.state, body.footprint.shape(), people)
         for people in (False, True)

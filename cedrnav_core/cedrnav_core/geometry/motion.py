@@ -23,6 +23,10 @@ class Drive(NamedTuple):
     w_deadband: float
 
 
+def can_reverse(drive: Drive) -> bool:
+    return drive.v_reverse >= max(drive.v_deadband, 0.01)
+
+
 @kernel
 def approach(drive: Drive, velocity: Twist, command: Twist, duration_s: float) -> Twist:
     """The velocity after heading for `command` for `duration_s`."""

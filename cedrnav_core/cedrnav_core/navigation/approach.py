@@ -5,6 +5,7 @@ import math
 from cedrnav_core.geometry.motion import (
     CONTROL_PERIOD_S,
     Drive,
+    can_reverse,
     speed_to_stop_within,
     stopping_pose,
 )
@@ -36,7 +37,7 @@ def approach_command(goal: Goal, pose: Pose, velocity: Twist, drive: Drive) -> T
         error_rad = 0.0 if goal.heading is None else wrap_angle(goal.heading - stop[2])
         is_aligned = abs(error_rad) < goal.heading_tolerance / 2
         return 0.0, 0.0 if is_aligned else turning_rate(error_rad, drive)
-    backwards = -_TAKES_OVER_WITHIN_M / 2 < x < 0 and drive.v_reverse >= max(drive.v_deadband, 0.01)
+    backwards = -_TAKES_OVER_WITHIN_M / 2 < x < 0 and can_reverse(drive)
     bearing_rad = math.atan2(-y, -x) if backwards else math.atan2(y, x)
     on_line = abs(y) < 0.4 * goal.tolerance and abs(bearing_rad) < 1.5
     w = 0.0 if on_line else turning_rate(bearing_rad, drive)

@@ -42,7 +42,7 @@ class Glance:
         if math.dist(self._place, state.pose[:2]) > 0.3:
             self._place, self._count = state.pose[:2], 0
         if self._target is None and (is_stuck or wish[0] > 0.1):
-            self._choose(state, radius_m + surroundings.unseen_margin_m, surroundings, is_stuck)
+            self._choose(state, radius_m + surroundings.blur_m, surroundings, is_stuck)
         elif self._target and is_stuck and state.now_s > self._backs_until_s + _HELD_FOR_S:
             self._backs_until_s = state.now_s + _BACKING_S
         if self._target is None:

@@ -16,7 +16,7 @@ from cedrnav_core.navigation.itinerary import Itinerary
 from cedrnav_core.navigation.odometry import State
 from cedrnav_core.navigation.pace import pace_at_age, paced
 from cedrnav_core.navigation.perception import Perception
-from cedrnav_core.navigation.shield.shield import CAMERA_MARGIN_M, MARGIN_M, Shield
+from cedrnav_core.navigation.shield.shield import Shield
 from cedrnav_core.policy.protocol import Observation, Policy
 from cedrnav_core.sensing.readings import Untrusted
 from cedrnav_core.support.compiled import Array
@@ -25,8 +25,11 @@ from cedrnav_core.support.compiled import Array
 class Helm:
     """With a `camera`, the policy steers by that alone, and so never sees the body's sides."""
 
-    def __init__(self, robot: Robot, shields: bool, guides: bool, camera: Sensor | None) -> None:
+    def __init__(
+        self, robot: Robot, shields: bool, guides: bool, camera: Sensor | None, blur_m: float
+    ) -> None:
         self._robot, self._shields, self._guides, self._camera = robot, shields, guides, camera
+        self._blur_m = blur_m
         self.footprint, self.speed_limit = robot.footprint.shape(), math.inf
         self.reset()
 
@@ -37,13 +40,13 @@ class Helm:
         self.forget()
 
     def forget(self) -> None:
-        self._shield = Shield(self._robot, CAMERA_MARGIN_M if self._camera else MARGIN_M)
+        self._shield = Shield(self._robot)
         self._glance = Glance(self._camera) if self._camera else None
         self.fit(self.footprint)
 
     def fit(self, footprint: Footprint) -> None:
-        self.footprint = footprint
-        self._guide = Guide(footprint, self._robot.limits.drive()) if self._guides else None
+        self.footprint, drive = footprint, self._robot.limits.drive()
+        self._guide = Guide(footprint, drive, self._blur_m) if self._guides else None
 
     def steer(
         self, state: State, perceived: Perception, mission: Mission | None, policy: Policy
@@ -65,15 +68,18 @@ class Helm:
         if advice.gave_up:
             return Command(0.0, 0.0, Status.BLOCKED, advice.reason)
         wish, source = self._wish(state, perceived, goal, advice, policy)
-        if self._glance and (turn := self._glance.instead_of(wish, state, radius_m, surroundings)):
-            wish, source = turn, Source.MANOEUVRE
+        is_tight, blur_m = source == Source.MANOEUVRE, min(self._blur_m, advice.blur_m)
+        glance = self._glance if blur_m == self._blur_m else None  # a narrow gap is no place for it
+        if glance and (turn := glance.instead_of(wish, state, radius_m, surroundings)):
+            # Its turn keeps the full margin, so that there is room to back out of it.
+            wish, source, is_tight = turn, Source.MANOEUVRE, turn[0] < 0
         self.wish = wish = self._paced(effective(state.drive, wish), state, perceived)
         if not self._shields:
             return Command(*wish, Status.DRIVING, advice.reason, source)
 
         smooth = ramp(state.allowance.ramp, state.last_command, wish, state.step_s)
         safe = self._shield.permit(
-            wish, state, self.footprint, surroundings, movers, source == Source.MANOEUVRE
+            wish, state, self.footprint, surroundings, movers, is_tight, blur_m
         )
         if safe != smooth:
             return Command(*safe, Status.DRIVING, advice.reason or "keeping clear", Source.SHIELD)

@@ -8,6 +8,7 @@ from cedrnav_core.embodiment.body import read_footprint
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.embodiment.sensor import Mount, Sensor
 from cedrnav_core.geometry.planar import Twist, points_to_outer
+from cedrnav_core.navigation.blur import BLUR_M, narrow_sensor
 from cedrnav_core.navigation.command import Command, Source, Status
 from cedrnav_core.navigation.goal import Mission
 from cedrnav_core.navigation.helm import Helm
@@ -29,8 +30,8 @@ class Navigator:
 
     `odometry_mount` is for odometry that tracks a sensor from where that started, as FAST-LIO
     does. Goals are then in the level frame where the drive centre started.
-    `camera` is for a policy that steers by that sensor alone: the robot then keeps a wider
-    margin, and turns to look before it passes what it has not seen.
+    A robot whose sensors miss its sides keeps a wider margin, and turns to look before it passes
+    what it has not seen. So does any whose policy steers by one `camera` alone.
     """
 
     def __init__(
@@ -44,8 +45,10 @@ class Navigator:
     ) -> None:
         self.robot, self.policy = robot, policy
         self.options, self._shields = (shield, memory, odometry_mount), shield
-        self._perception = Perception(robot, shield, memory, odometry_mount, camera is not None)
-        self._helm = Helm(robot, shield, memory, camera)
+        camera = (camera or narrow_sensor(robot)) if shield else None
+        blur_m = BLUR_M if camera else 0.0
+        self._perception = Perception(robot, shield, memory, odometry_mount, blur_m)
+        self._helm = Helm(robot, shield, memory, camera, blur_m)
         self.reset()
         rehearse(self, steps=22 if shield or memory else 3)
         self.reset()

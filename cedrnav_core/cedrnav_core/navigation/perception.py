@@ -13,9 +13,6 @@ from cedrnav_core.navigation.pace import pace_at_age
 from cedrnav_core.navigation.views import Views, age_of
 from cedrnav_core.sensing.sensors import Readings, Sensors
 
-# A camera passes obstacles without seeing their sides, which lie on the edge of unseen space.
-_CAMERA_UNSEEN_MARGIN_M = 0.05
-
 
 class Perception:
     def __init__(
@@ -24,11 +21,10 @@ class Perception:
         watches: bool,
         remembers: bool,
         odometry_mount: Mount | None,
-        steers_by_camera: bool,
+        blur_m: float,
     ) -> None:
         self._robot, self._watches, self._remembers = robot, watches, remembers
-        self._odometry_mount = odometry_mount
-        self._unseen_margin_m = _CAMERA_UNSEEN_MARGIN_M if steers_by_camera else 0.0
+        self._odometry_mount, self._blur_m = odometry_mount, blur_m
         self.keep_out = KeepOut()
         self.reset()
 
@@ -40,7 +36,7 @@ class Perception:
 
     def forget(self) -> None:
         self.views, self._watch = Views(Sensors(self._robot)), OdometryWatch()
-        self.surroundings = Surroundings(self._watches, self._remembers, self._unseen_margin_m)
+        self.surroundings = Surroundings(self._watches, self._remembers, self._blur_m)
 
     def locate(
         self,

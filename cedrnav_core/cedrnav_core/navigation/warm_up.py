@@ -9,6 +9,7 @@ from cedrnav_core.embodiment.sensor import Mount
 from cedrnav_core.geometry.footprint import gap_to_point
 from cedrnav_core.geometry.motion import stopping_pose
 from cedrnav_core.navigation.approach import driving_speed
+from cedrnav_core.navigation.blur import room_beside
 from cedrnav_core.navigation.frozen_odometry import shows_motion
 from cedrnav_core.navigation.goal import Mission, Path
 from cedrnav_core.navigation.guidance.manoeuvre import Manoeuvre
@@ -59,3 +60,4 @@ def rehearse(navigator: "Navigator", steps: int) -> None:
     stopping_pose(drive, origin, (0.0, 0.0))
     if steps > 3:
         Manoeuvre(np.ones((2, 5))).still_fits(origin, footprint, np.ones((1, 2)))
+        room_beside(footprint, origin, np.ones((1, 2)))

@@ -36,11 +36,12 @@ class Advice(NamedTuple):
     command: Twist | None = None
     reason: str = ""
     gave_up: bool = False
+    blur_m: float = math.inf  # the most that the way has room for
 
 
 class Guide:
-    def __init__(self, footprint: Footprint, drive: Drive) -> None:
-        self._footprint, self._drive, self._bulk = footprint, drive, bulk_of(footprint)
+    def __init__(self, footprint: Footprint, drive: Drive, blur_m: float) -> None:
+        self._footprint, self._drive, self._bulk = footprint, drive, bulk_of(footprint, blur_m)
         self._passage = Passage(footprint, drive, self._bulk)
         self._loop_s = 4 + math.pi / drive.w_max + 3 * self._bulk.radius_m / drive.v_max
         self.restart()
@@ -72,7 +73,7 @@ class Guide:
             fits = is_fresh or self._manoeuvre.still_fits(pose, self._footprint, static_m)
             command = self._manoeuvre.command(pose, state.velocity_ahead, state.drive)
             if command is not None and fits and not stalled:
-                return Advice(command=command)
+                return Advice(command=command, blur_m=self._passage.blur_for(self._manoeuvre))
             self._manoeuvre, unfinished = None, command is not None
 
         lanes_m = oncoming_lanes(movers, pose[:2], (goal.x, goal.y))
@@ -126,4 +127,6 @@ class Guide:
             self._policy_resumes_m = math.inf
             return Advice(reason="looking for a way through")
         command = self._manoeuvre.command(state.pose_ahead, state.velocity_ahead, state.drive)
-        return Advice(command=command) if command else Advice(sub_goal=(goal.x, goal.y))
+        if command is None:
+            return Advice(sub_goal=(goal.x, goal.y))
+        return Advice(command=command, blur_m=self._passage.blur_for(self._manoeuvre))

@@ -13,7 +13,7 @@ from cedrnav_core.support.compiled import Array, kernel
 
 _LOOK_AHEAD_POSES = 2
 _HEADING_GAIN, _OFFSET_GAIN = 7.0, 14.0  # per metre, and per square metre
-_CHECKED_POSES = 20
+_NEXT_POSES, _CHECKED_POSES = 8, 20
 
 
 class Manoeuvre:
@@ -31,6 +31,11 @@ class Manoeuvre:
                 return command
             self._at = int(self._leg_ends.pop(0))
         return None
+
+    @property
+    def gap_ahead_m(self) -> float:
+        """The least that is planned for the next few poses."""
+        return float(self._plan[self._at : self._at + _NEXT_POSES, 4].min())
 
     def still_fits(self, pose: Pose, footprint: Footprint, obstacles_m: Array) -> bool:
         """Whether the way ahead is as clear as was planned, and the robot is still on it."""
@@ -65,7 +70,9 @@ class Manoeuvre:
         along_m, aside_m, askew_rad = relative(self._pose(self._at), pose)
         askew_rad -= direction * along_m * bend
         curvature = float(bend - _HEADING_GAIN * askew_rad - direction * _OFFSET_GAIN * aside_m)
-        speed = min(0.1 + 3 * float(leg[:8, 4].min()), 0.6 * drive.w_max / (abs(curvature) + 1e-9))
+        speed = min(
+            0.1 + 3 * float(leg[:_NEXT_POSES, 4].min()), 0.6 * drive.w_max / (abs(curvature) + 1e-9)
+        )
         speed = min(speed, driving_speed(remaining_m + 0.1 * is_last, drive))
         speed = max(min(speed, drive.v_max if direction > 0 else drive.v_reverse), drive.v_deadband)
         return direction * speed, speed * curvature

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from cedrnav_core.geometry.footprint import Footprint
-from cedrnav_core.geometry.motion import Drive, stopping_pose
+from cedrnav_core.geometry.motion import Drive, can_reverse, stopping_pose
 from cedrnav_core.geometry.points import clearances
+from cedrnav_core.navigation.blur import blur_that_fits, room_beside
 from cedrnav_core.navigation.goal import Goal
 from cedrnav_core.navigation.guidance.hull import hull_of
 from cedrnav_core.navigation.guidance.manoeuvre import Manoeuvre
@@ -24,12 +25,13 @@ _SEARCHES_BEFORE_LOOKING = 2
 
 class Passage:
     def __init__(self, footprint: Footprint, drive: Drive, bulk: Bulk) -> None:
-        self._bulk = bulk
-        self._hull = hull_of(footprint, reverses=drive.v_reverse >= max(drive.v_deadband, 0.01))
+        self._footprint, self._bulk = footprint, bulk
+        self._hull = hull_of(footprint, can_reverse(drive))
         self.restart()
 
     def restart(self) -> None:
         self.failures, self.searched_s = 0, -math.inf
+        self._blur_m = self._bulk.blur_m  # that the last plan has room for
         self._stalls, self._stalled_at = 0, (math.inf, math.inf)
 
     def is_ahead(self, stretch: Stretch, state: State) -> bool:
@@ -41,6 +43,13 @@ class Passage:
             is_tight = is_tight[: -int(0.2 / bulk.cell_m) - 1]
         last = int((bulk.radius_m + 0.4 + braking_m) / bulk.cell_m)
         return bool(is_tight[int(0.5 * bulk.radius_m / bulk.cell_m) : last].any())
+
+    def blur_for(self, manoeuvre: Manoeuvre) -> float:
+        """What a narrow gap had no room for comes back as soon as the plan is clear of it."""
+        if self._blur_m == self._bulk.blur_m:
+            return self._blur_m
+        fitting_m = blur_that_fits(self._bulk.blur_m, manoeuvre.gap_ahead_m + self._blur_m)
+        return max(self._blur_m, fitting_m)
 
     def attempt(
         self,
@@ -60,9 +69,13 @@ class Passage:
         end = _end_of_passage(stretch.room_m, bulk)
         first = min(int(0.5 * bulk.radius_m / bulk.cell_m), end)
         narrowest = first + int(stretch.room_m[first : end + 1].argmin())
-        target = self._target(
-            goal, stretch, end, narrowest, math.dist(pose[:2], stretch.places_m[narrowest])
-        )
+        widest_m = _widest_at(stretch.places_m, narrowest, stretch.nearby_m, bulk)
+        room_m = widest_m - (bulk.half_width_m - bulk.blur_m)  # to each side of the body
+        to_narrowest_m = math.dist(pose[:2], stretch.places_m[narrowest])
+        target = self._target(goal, stretch, end, narrowest, to_narrowest_m, room_m >= 0)
+        if bulk.blur_m:
+            room_m = min(room_m, room_beside(self._footprint, pose, stretch.nearby_m))
+            self._blur_m = blur_that_fits(bulk.blur_m, room_m)
         if target is not None and self._stalls <= _STALLS_AT_ONE_PLACE:
             points_m = stretch.nearby_m
             if self._stalls > 1:  # the shield may be keeping it out of unseen space
@@ -74,7 +87,14 @@ class Passage:
                 self._stalls + self.failures,
             )
             plan = search(
-                points_m, stretch.places_m[: end + 1], start, target, self._hull, bulk, retry
+                points_m,
+                stretch.places_m[: end + 1],
+                start,
+                target,
+                self._hull,
+                bulk,
+                retry,
+                self._blur_m,
             )
             if len(plan):
                 self.failures = 0
@@ -86,7 +106,13 @@ class Passage:
         return None
 
     def _target(
-        self, goal: Goal, stretch: Stretch, end: int, narrowest: int, to_narrowest_m: float
+        self,
+        goal: Goal,
+        stretch: Stretch,
+        end: int,
+        narrowest: int,
+        to_narrowest_m: float,
+        fits: bool,
     ) -> Target | None:
         bulk, places_m, middle_y_m = self._bulk, stretch.places_m, self._hull.middle_y_m
         if self.failures == _SEARCHES_BEFORE_LOOKING and to_narrowest_m > bulk.radius_m + 0.45:
@@ -100,7 +126,7 @@ class Passage:
                 math.pi if goal.heading is None else max(0.7 * goal.heading_tolerance, 0.05)
             )
             return Target((goal.x, goal.y), tolerance_m, goal.heading or 0.0, tolerance_rad, 0.0)
-        if _widest_at(places_m, narrowest, stretch.nearby_m, bulk) < bulk.half_width_m:
+        if not fits:
             return None  # a search would take long to fail
         x, y = places_m[end].tolist()
         return Target((x, y), 0.1 + 0.2 * bulk.radius_m, 0.0, math.pi, middle_y_m)

@@ -22,12 +22,14 @@ class Bulk(NamedTuple):
     radius_m: float
     tight_m: float  # with less clearance than this, the policy leaves it to a manoeuvre
     cell_m: float
+    blur_m: float  # included in the rest, but given up in a gap that is the only way
 
 
-def bulk_of(footprint: Footprint) -> Bulk:
-    half_width_m, radius_m = float(extents(footprint)[2:].mean()), footprint.turning_radius_m
+def bulk_of(footprint: Footprint, blur_m: float) -> Bulk:
+    half_width_m = float(extents(footprint)[2:].mean()) + blur_m
+    radius_m = footprint.turning_radius_m + blur_m
     cell_m = min(max(0.65 * half_width_m, 0.07), max(0.1, radius_m / 8))
-    return Bulk(half_width_m, radius_m, max(radius_m - 0.03, half_width_m + 0.06), cell_m)
+    return Bulk(half_width_m, radius_m, max(radius_m - 0.03, half_width_m + 0.06), cell_m, blur_m)
 
 
 @kernel
@@ -46,7 +48,8 @@ def plan_route(points_m: Array, start: Point, goal: Point, bulk: Bulk) -> Array:
     end = (start[0] + dx * along_m, start[1] + dy * along_m)
 
     clearance = distance_grid(points_m[thinned(points_m, 0.7 * cell_m)], low, high, cell_m, cap_m)
-    slowness = slowness_of(clearance, bulk, max(bulk.half_width_m - 0.45 * cell_m, 0.75 * cell_m))
+    least_m = max(bulk.half_width_m - bulk.blur_m - 0.45 * cell_m, 0.75 * cell_m)
+    slowness = slowness_of(clearance, bulk, least_m)
     _open_round(slowness, clearance, start, bulk.radius_m)
     _open_round(slowness, clearance, end, bulk.radius_m)
     source = _nearest_open(slowness, end)

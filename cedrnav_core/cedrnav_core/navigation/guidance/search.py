@@ -15,7 +15,7 @@ from cedrnav_core.geometry.grid import (
     sample,
     travel_times,
 )
-from cedrnav_core.geometry.planar import Point, Pose, along_arc, length, to_outer, wrap_angle
+from cedrnav_core.geometry.planar import Point, Pose, along_arc, clamp, length, to_outer, wrap_angle
 from cedrnav_core.geometry.points import box_round, thinned
 from cedrnav_core.navigation.guidance.centring import centre
 from cedrnav_core.navigation.guidance.hull import COMFORT_M, Hull, discomfort, gap_at
@@ -42,15 +42,25 @@ class Target(NamedTuple):
 
 @kernel
 def search(
-    points_m: Array, via_m: Array, start: Pose, target: Target, hull: Hull, bulk: Bulk, retry: int
+    points_m: Array,
+    via_m: Array,
+    start: Pose,
+    target: Target,
+    hull: Hull,
+    bulk: Bulk,
+    retry: int,
+    blur_m: float,
 ) -> Array:
     """Rows of x, y, yaw, the direction of the move that led there, and the gap. None on failure.
 
     It stays near the places `via_m`. Each `retry` is less greedy, and wants more room.
+    Gaps are measured from `blur_m` outside the body.
     """
     greed, margin_m = _RETRIES[retry % len(_RETRIES)]
     low, high = box_round(via_m, start[:2], target.place, 2 * bulk.radius_m + 0.5)
-    gaps = distance_grid(points_m, low, high, hull.spacing_m, 2.2 * COMFORT_M)
+    gaps = distance_grid(points_m, low, high, hull.spacing_m, 2.2 * COMFORT_M + blur_m)
+    if blur_m:  # less of it where the body is that close already, or it could not leave
+        gaps.values[:] -= clamp(gap_at(gaps, hull, start) - _LEAST_GAP_M, 0.0, blur_m)
     coarse = distance_grid(
         points_m[thinned(points_m, 0.05)], low, high, hull.resolution_m, bulk.radius_m + 0.3
     )

@@ -58,6 +58,15 @@ class SeenSpace:
             radius_m,
         )
 
+    def forget_beyond(self, pose: Pose, reach_m: float) -> None:
+        """Starting afresh would take the turning circle for clear again, and so creep on blind."""
+        cell_m = self._marks.cell_m
+        x, y = (
+            ((np.arange(_SIDE) - at_m / cell_m + _SIDE / 2) % _SIDE - _SIDE / 2) * cell_m
+            for at_m in self._true(pose)[:2]
+        )
+        self._marks.until_m[np.hypot(x[:, None], y) > reach_m] = 0.0
+
     def frontier(self, pose: Pose, reach_m: float) -> Array:
         """The unseen cells within reach that border on seen ones, in the odometry frame."""
         points_m = _frontier(self._marks, self._true(pose), reach_m)

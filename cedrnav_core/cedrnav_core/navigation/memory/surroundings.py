@@ -21,8 +21,8 @@ _WARY_FOR_S = 8.0
 class Surroundings:
     """The shield needs `watches` (movers and unseen space); guidance needs `remembers`."""
 
-    def __init__(self, watches: bool, remembers: bool, unseen_margin_m: float) -> None:
-        self.unseen_margin_m = unseen_margin_m  # to keep from the edge of unseen space
+    def __init__(self, watches: bool, remembers: bool, blur_m: float) -> None:
+        self.blur_m = blur_m  # how much nearer a surface may be than any point that is known
         self._memory = ObstacleMemory() if remembers else None
         self._tracker, self.centre = MoverTracker(), TurningCentre()
         self._holes: dict[str, Holes] = {}
@@ -43,7 +43,7 @@ class Surroundings:
     ) -> None:
         """`borders_m` are those of keep-out zones."""
         for view in fresh if self._watches or self._memory else []:
-            self._take_in(view, footprint.turning_radius_m + self.unseen_margin_m)
+            self._take_in(view, footprint.turning_radius_m + self.blur_m)
         self._borders_m = borders_m
         parts = [points_to_outer(view.pose, view.sweep.points_m) for view in latest.values()]
         parts += [self._memory.points_m] if self._memory else []
@@ -63,7 +63,8 @@ class Surroundings:
         """Drop what has not been seen lately, except close by, so that the robot looks again."""
         if self._memory:
             self._memory.forget_stale(now_s - 5, pose[:2], self._radius_m + 1.0)
-            self._seen = None  # or it would vouch for places whose obstacles are forgotten
+        if self._seen:  # or it would vouch for places whose obstacles are forgotten
+            self._seen.forget_beyond(pose, self._radius_m + 0.9)
 
     @property
     def remembered_m(self) -> Array:

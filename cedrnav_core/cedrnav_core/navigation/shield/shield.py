@@ -17,7 +17,6 @@ from cedrnav_core.navigation.shield.guard import Hazards, Timing, guard, reach_o
 from cedrnav_core.support.compiled import Array
 
 MARGIN_M = 0.03
-CAMERA_MARGIN_M = 0.06  # what passes the side is only remembered, and drift and pixels blur it
 TIGHT_MARGIN_M = 0.017  # in planned manoeuvres, which are slow
 _CLOSE_CALLS_KEPT_S = 1.0
 _BLIND_SWING_M_PER_S = 0.4
@@ -25,8 +24,8 @@ _BLIND_STOP_M = 0.25
 
 
 class Shield:
-    def __init__(self, robot: Robot, margin_m: float) -> None:
-        self._margin_m = margin_m
+    def __init__(self, robot: Robot) -> None:
+        self._blur_m = 0.0  # as for the last command
         self._view_deg = sum(sensor.fov_deg for sensor in robot.sensors)
         self._range_m = max(
             sensor.range_max - math.hypot(sensor.x, sensor.y) for sensor in robot.sensors
@@ -41,10 +40,13 @@ class Shield:
         surroundings: Surroundings,
         movers: Array,
         tight: bool,
+        blur_m: float,
     ) -> Twist:
+        """`blur_m` widens every margin."""
+        self._blur_m = blur_m
         wish = self._within_sight(wish, state, footprint, surroundings.expects_people(state.now_s))
         hold_s = max(state.step_s, CONTROL_PERIOD_S) + state.allowance.doubt_s
-        margin_m = TIGHT_MARGIN_M if tight else self._margin_m
+        margin_m = TIGHT_MARGIN_M if tight else MARGIN_M
         return self._guard(wish, state, footprint, surroundings, movers, hold_s, margin_m)
 
     def still_permits(
@@ -68,7 +70,7 @@ class Shield:
         hold_s: float,
         margin_m: float,
     ) -> Twist:
-        pose = state.pose_ahead
+        pose, margin_m = state.pose_ahead, margin_m + self._blur_m
         timing = Timing(
             state.last_command,
             state.velocity_ahead,
@@ -86,7 +88,7 @@ class Shield:
         hazards = Hazards(
             points_to_local(pose, obstacles_m),
             points_to_local(pose, unseen_m),
-            surroundings.unseen_margin_m,
+            min(margin_m, 2 * self._blur_m),  # the hidden sides of things lie on that edge
             _movers_to_local(pose, movers),
             surroundings.centre.ahead_m,
             state.allowance.overturn,
@@ -98,7 +100,8 @@ class Shield:
         while self._close_calls and self._close_calls[0][0] < state.now_s - _CLOSE_CALLS_KEPT_S:
             self._close_calls.popleft()
         earlier = [points for _, points in self._close_calls]
-        close_m = near_body(points_m, footprint, state.pose_ahead, TIGHT_MARGIN_M + 0.003)
+        within_m = TIGHT_MARGIN_M + self._blur_m + 0.003
+        close_m = near_body(points_m, footprint, state.pose_ahead, within_m)
         if len(close_m):
             self._close_calls.append((state.now_s, close_m))
         return np.concatenate([points_m, *earlier]) if earlier else points_m
