@@ -111,7 +111,7 @@ def test_recording_changes_no_command():
     drives = [Drive(each, room(box(1, -1, 2, 0.2))) for each in (recorded("k1"), shipped("k1"))]
     for each in drives:
         each.run((4, 0), 3)
-    assert drives[0].commands == drives[1].commands and drives[0].commands[-1].v > 0
+    assert drives[0].commands == drives[1].commands and drives[0].poses[-1][0] > 0
 
 
 def test_reused_buffers_bad_input_and_a_policy_of_ones_own_replay_exactly(replay):

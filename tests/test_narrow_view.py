@@ -71,6 +71,13 @@ def test_it_gives_the_margin_up_for_a_door_that_is_the_only_way():
     assert drive.run((4, 0), 60).status == "arrived"
 
 
+def test_a_speed_limit_of_zero_stops_a_look_too():
+    drive = Drive(Navigator(robot(sensors=[{"fov_deg": 40}]), Constant(0.5)))
+    assert drive.run((4, 0), 0.2).w != 0
+    drive.navigator.set_speed_limit(0.0)
+    assert drive.run((4, 0), 0.2)[:2] == (0, 0)
+
+
 def test_what_is_ahead_or_on_one_side_is_no_gap():
     footprint, origin = rectangle(0.3, 0.3, 0.2, 0.2), (0.0, 0.0, 0.0)
     ahead, left, right = [(0.32, 0.01), (0.32, -0.01)], [(0.1, 0.25)], [(-0.2, -0.31)]

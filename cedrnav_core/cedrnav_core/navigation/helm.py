@@ -69,7 +69,8 @@ class Helm:
             return Command(0.0, 0.0, Status.BLOCKED, advice.reason)
         wish, source = self._wish(state, perceived, goal, advice, policy)
         is_tight, blur_m = source == Source.MANOEUVRE, min(self._blur_m, advice.blur_m)
-        glance = self._glance if blur_m == self._blur_m else None  # a narrow gap is no place for it
+        # A narrow gap is no place to look round, and a robot that is told to wait stays still.
+        glance = self._glance if blur_m == self._blur_m and not self._must_wait(state) else None
         if glance and (turn := glance.instead_of(wish, state, radius_m, surroundings)):
             # Its turn keeps the full margin, so that there is room to back out of it.
             wish, source, is_tight = turn, Source.MANOEUVRE, turn[0] < 0
@@ -93,12 +94,15 @@ class Helm:
         movers = perceived.surroundings.movers(state.ahead_s)
         return self._shield.still_permits(state, self.footprint, perceived.surroundings, movers)
 
+    def _must_wait(self, state: State) -> bool:
+        return self.speed_limit < max(state.drive.v_deadband, 1e-3)
+
     def _advice(self, state: State, perceived: Perception, goal: Goal, movers: Array) -> Advice:
         if perceived.keep_out.holds(*state.pose[:2]):
             return Advice(reason="the robot is in a keep-out zone; move it out", gave_up=True)
         if self.itinerary.is_last and perceived.keep_out.holds(goal.x, goal.y):
             return Advice(reason="the goal is in a keep-out zone", gave_up=True)
-        if self.speed_limit < max(state.drive.v_deadband, 1e-3):
+        if self._must_wait(state):
             return Advice(reason="waiting: the base cannot move as slowly as the speed limit")
         if self._guide:
             return self._guide.advise(state, goal, perceived.surroundings, movers)

@@ -23,7 +23,10 @@ _HEIGHT_TOLERANCE_M = 0.01
 
 
 class Sweep(NamedTuple):
-    """Obstacle points, and what the sensor saw along each of `RAYS` bearings from itself."""
+    """Obstacle points, and what the sensor saw along each of `RAYS` bearings from itself.
+
+    Incident files store these, so a new field needs a default.
+    """
 
     points_m: Array  # (N, 3), in order of bearing; z is the height above the floor
     origin_m: Vector
@@ -33,7 +36,7 @@ class Sweep(NamedTuple):
     slopes: (
         Array  # (RAYS, 3): rise per metre of the lowest and highest return, and of the view's top
     )
-    lean_m: float  # how far all of it may be shifted, by a tilt that was not levelled out
+    lean_m: float = 0.0  # how far all of it may be shifted, by a tilt that was not levelled out
 
 
 @kernel
