@@ -10,11 +10,19 @@ from cedrnav_core import InputError, Scan
 from cedrnav_core.cli.main import main
 from cedrnav_core.embodiment.robot import load_robot
 from cedrnav_core.geometry.footprint import circle
-from cedrnav_core.geometry.planar import points_to_outer
+from cedrnav_core.geometry.planar import (
+    along_arc,
+    points_to_local,
+    points_to_outer,
+    to_local,
+    to_outer,
+)
 from cedrnav_core.policy.protocol import Observation, Sight
 from cedrnav_core.sim.world import gap_to_world
 from cedrnav_core.visual.body import Bulk, camera_of, robot_of
+from cedrnav_core.visual.driving.back_out import BackOut
 from cedrnav_core.visual.driving.correction import corrected
+from cedrnav_core.visual.driving.detour import Detour
 from cedrnav_core.visual.driving.look import Look
 from cedrnav_core.visual.driving.navigator import VisualNavigator
 from cedrnav_core.visual.driving.planner import Plan, Planner, smallest_feasible
@@ -75,8 +83,8 @@ def test_a_correction_is_applied_only_on_risk(model, monkeypatch):
 def test_a_correction_never_swings_the_body_into_what_it_has_seen():
     plan, bulk = AHEAD._replace(at_risk=True, yaw_rad=0.4), Bulk(0.9, 0.4, 1.0, 0.02)
     on_the_left, on_the_right = np.array([[0.6, 0.36]]), np.array([[0.6, -0.36]])
-    assert corrected(plan, on_the_right, bulk, (0.3, 0.0))[1] > 0
-    assert corrected(plan, on_the_left, bulk, (0.3, 0.0))[1] == 0
+    assert corrected(plan, on_the_right, bulk, (0.3, 0.0), True)[1] > 0
+    assert corrected(plan, on_the_left, bulk, (0.3, 0.0), True)[1] == 0
 
 
 @pytest.mark.parametrize("side", [-1, 1])
@@ -84,8 +92,8 @@ def test_without_a_bin_a_turn_into_what_it_has_seen_is_given_up(side):
     spin, bulk = np.tile([0.0, 1.1 * side], (8, 1)), Bulk(0.9, 0.4, 1.0, 0.02)
     plan = AHEAD._replace(actions=spin, at_risk=True, yaw_rad=None)
     by_the_nose, far_off = np.array([[0.35, 0.35 * side]]), np.array([[2.0, 0.0]])
-    assert corrected(plan, far_off, bulk, (0.0, 0.0)) == (0.0, 1.1 * side)
-    command = corrected(plan, by_the_nose, bulk, (0.0, 0.0))
+    assert corrected(plan, far_off, bulk, (0.0, 0.0), True) == (0.0, 1.1 * side)
+    command = corrected(plan, by_the_nose, bulk, (0.0, 0.0), True)
     held, refused = (integrate(np.array([each])) for each in (command, spin[0]))
     assert any(command)
     assert clearances(by_the_nose, bulk, refused) < 0.04 < clearances(by_the_nose, bulk, held)
@@ -102,6 +110,43 @@ def test_it_turns_to_an_unseen_side_until_that_is_in_view_and_only_once(side):
         assert look.turn(AHEAD, unseen, bulk, (0.0, 0.0, yaw)) is None
 
 
+def test_a_base_that_cannot_reverse_is_not_asked_to():
+    plan, bulk = AHEAD._replace(at_risk=True, yaw_rad=None), Bulk(0.6, 0.4, 1.0, 0.02)
+    wall = np.column_stack([np.full(41, 0.32), np.linspace(-1, 1, 41)])
+    assert corrected(plan, wall, bulk, (0.0, 0.0), True)[0] < 0
+    assert corrected(plan, wall, bulk, (0.0, 0.0), False)[0] == 0
+
+
+def test_a_wedged_body_backs_out_until_it_has_room_to_turn():
+    back_out, bulk, pose = BackOut(), Bulk(0.8, 0.4, 1.0, 0.02), (0.0, 0.0, 0.0)
+    jambs, commands = np.array([(0.2, 0.26), (0.2, -0.26)]), []
+    for _ in range(100):
+        commands.append(back_out.command(0.2, pose, points_to_local(pose, jambs), bulk, (0, 0)))
+        v, w = commands[-1] or (0.0, 0.0)
+        pose = along_arc(pose, 0.2 * v, 0.2 * w)
+        assert clearances(jambs, bulk, np.array([pose])) > 0.03
+    assert commands[:30] == commands[-30:] == [None] * 30
+    assert 0 < np.hypot(*(jambs - pose[:2]).T).min() - bulk.turning_radius_m < 0.15
+
+
+def test_detours_lead_round_a_dead_end_and_leave_a_free_way_alone():
+    """A stand-in for the model heads straight for its aim, and stops before a wall."""
+
+    def drive(wall):
+        detour, place, aims, goal = Detour(), np.zeros(2), [], (5.0, 0.0)
+        while len(aims) < 400 and np.hypot(*(place - goal)) > 0.2:
+            pose = (*place.tolist(), 0.0)
+            aim = detour.aim(0.2, pose, to_local(pose, *goal), wall - place, Bulk(0.4, 0.4, 1, 0))
+            ahead = place + 0.1 * np.array(aim) / np.hypot(*aim)
+            place = ahead if np.hypot(*(wall - ahead).T).min() > 0.15 else place
+            aims.append(to_outer(pose, *aim))
+        return np.array(aims) - goal
+
+    wall = np.column_stack([np.full(61, 2.0), np.linspace(-1.5, 1.5, 61)])
+    assert np.allclose(drive(np.add(wall, (0, 3))), 0)
+    assert len(off := drive(wall)) < 400 and np.allclose(off[:50], 0) and np.allclose(off[-5:], 0)
+
+
 def test_a_long_wait_does_not_push_out_what_was_seen_before(model):
     policy, eye = VisualPolicy(model, ROBOT, Settings(pictures=False), False, False), camera()
     away, name = (*START[:2], 2.5), camera_of(ROBOT)[0]
@@ -111,6 +156,13 @@ def test_a_long_wait_does_not_push_out_what_was_seen_before(model):
         observation = Observation(np.empty((0, 2)), (1.0, 0.0), (0.0, 0.0), pose, {name: sight})
         scene = policy._scene(sight, sight.reading, observation)
     assert np.hypot(*(points_to_outer(away, scene.obstacles_m) - KERB[:2]).T).min() < 0.3
+
+
+def test_what_the_body_stands_on_is_no_obstacle(model):
+    policy = VisualPolicy(model, ROBOT, Settings(pictures=False), True, True)
+    sight, points = Sight(camera().shoot(0, START), START, 0.0), np.array([(0.2, 0.1), (0.3, 0.1)])
+    scene = policy._scene(sight, sight.reading, Observation(points, (1.0, 0.0), (0.0, 0.0), START))
+    assert scene.obstacles_m.tolist() == [[0.3, 0.1]]
 
 
 def test_no_task_ends_on_a_kerb_that_depth_cannot_tell_from_an_obstacle():
@@ -152,6 +204,8 @@ def test_the_table_drives_no_task_twice(run_folder, monkeypatch):
     first = table.Table(run_folder).part("sparse, shield and memory", 1)
     monkeypatch.setattr(table, "_drive", lambda *_: pytest.fail("it drove again"))
     assert table.Table(run_folder).part("sparse, shield and memory", 1) == first
+    monkeypatch.setattr(table, "_drive", lambda trial, *_: {"seed": trial.seed})
+    assert table.Table(run_folder, 5).part("sparse, shield and memory", 1)["seed"] == 5
 
 
 def test_the_table_trains_and_measures_its_ablations(recipe, run_folder, tmp_path):

@@ -56,6 +56,14 @@ def test_height_and_step_decide_what_is_in_the_way_though_the_camera_sways(heigh
     assert not (~on_table & ~on_kerb & (abs(places[:, 1] - 4) < 3.7)).any()
 
 
+@pytest.mark.parametrize(("step", "is_in_the_way"), [(0.18, False), (0.2, False), (0.125, True)])
+def test_close_by_noise_does_not_make_a_kerb_too_tall(step, is_in_the_way):
+    eye, bulk, pose = camera(REAL_NOISE), Bulk(0.5, 0.5, 0.58, step), (2.3, 3.3, 0.0)
+    for t in np.arange(0, 4, 0.2):
+        obstacles = relief_of(eye.shoot(t, pose), SENSOR.mount, pose).obstacles_m(bulk)
+        assert (np.hypot(*(obstacles - (0.7, 0)).T) < 0.45).any() == is_in_the_way
+
+
 @given(seeds)
 def test_clearances_are_the_gaps_to_the_true_box(seed):
     rng = np.random.default_rng(seed)

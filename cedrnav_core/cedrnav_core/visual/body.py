@@ -21,6 +21,10 @@ class Bulk(NamedTuple):
     height_m: float
     step_m: float
 
+    @property
+    def turning_radius_m(self) -> float:
+        return math.hypot(self.length_m, self.width_m) / 2
+
     def footprint(self) -> Footprint:
         return rectangle(self.length_m / 2, self.length_m / 2, self.width_m / 2, self.width_m / 2)
 

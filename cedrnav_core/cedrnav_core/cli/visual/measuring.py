@@ -67,7 +67,7 @@ def evaluate(
 
 
 def table(
-    folder: Path, /, tasks: int = 100, only: tuple[str, ...] = (), json: bool = False
+    folder: Path, /, tasks: int = 100, only: tuple[str, ...] = (), seed: int = 0, json: bool = False
 ) -> None:
     """Measure the full table, and train the two ablated models for it. Run it again to resume.
 
@@ -75,6 +75,7 @@ def table(
         folder: One that `run` has finished in.
         tasks: For each cell.
         only: Measure just the rows whose names contain one of these.
+        seed: Chooses the tasks and the noise.
         json: Print one JSON object.
     """
     check_count("--tasks", tasks, MAX_TASKS)
@@ -83,7 +84,7 @@ def table(
     names = [name for name in PARTS if not only or any(word in name for word in only)]
     if not names:
         raise InputError(f"--only: no row is named so; {suggest(only[0], PARTS)}")
-    measured = Table(folder)
+    measured = Table(folder, seed)
     printing.show({name: measured.part(name, tasks) for name in names}, json, as_text)
 
 

@@ -9,14 +9,18 @@ import torch
 
 from cedrnav_core.embodiment.robot import Robot
 from cedrnav_core.embodiment.sensor import Mount
-from cedrnav_core.geometry.planar import Twist
+from cedrnav_core.geometry.motion import can_reverse
+from cedrnav_core.geometry.planar import Twist, clamp
+from cedrnav_core.geometry.points import are_inside
 from cedrnav_core.policy.protocol import Observation, Sight
 from cedrnav_core.sensing.depth import MAX_PIXELS
 from cedrnav_core.sensing.readings import Depth, Untrusted
 from cedrnav_core.support.compiled import Array
 from cedrnav_core.support.errors import InputError
 from cedrnav_core.visual.body import AVERAGE, bulk_of, camera_of
+from cedrnav_core.visual.driving.back_out import BackOut
 from cedrnav_core.visual.driving.correction import corrected, has_room
+from cedrnav_core.visual.driving.detour import Detour
 from cedrnav_core.visual.driving.look import Look
 from cedrnav_core.visual.driving.planner import RISK_THRESHOLD_M, Pictures, Plan, Planner, Scene
 from cedrnav_core.visual.history import COLOUR_FRAMES, FUSED_FRAMES, has_moved_on, is_key_frame
@@ -24,6 +28,10 @@ from cedrnav_core.visual.model.backbones import backbones
 from cedrnav_core.visual.model.store import Model
 from cedrnav_core.visual.space.relief import Relief, fuse, relief_of
 from cedrnav_core.visual.space.risk import MAX_CLEARANCE_M
+from cedrnav_core.visual.trajectory import PACE
+
+_LONGEST_STEP_S = 0.5
+_SLOW_ENOUGH_TO_LOOK = 0.15  # or it would coast on, turning, into what it means to look at
 
 
 @dataclass(frozen=True)
@@ -47,21 +55,25 @@ class VisualPolicy:
     ) -> None:
         self._model, self._settings = model, settings
         self._is_given_memory = memory and model.recipe.geometry  # memory depends on the body
-        self._looks = settings.correction and not shield
         self._camera, self._sensor = camera_of(robot)
         self._mount, self._drive = self._sensor.mount, robot.limits.drive()
+        self._reverses = can_reverse(self._drive)
+        self._looks, self._detours = settings.correction and not shield, not memory
+        self._backs_out = self._looks and not memory and self._reverses
         self.fit(robot)
         self.forget()
 
     def fit(self, robot: Robot) -> None:
         self._bulk = bulk_of(robot) if self._model.recipe.geometry else AVERAGE
+        self._footprint = robot.footprint.shape()
 
     def forget(self) -> None:
         self._key_frame: Sight | None = None
         self._reliefs: deque[Relief] = deque(maxlen=FUSED_FRAMES)
         self._colours: deque[torch.Tensor] = deque(maxlen=COLOUR_FRAMES)
         self._depth_tokens = torch.empty(0)
-        self._look = Look(self._sensor)
+        self._look, self._detour, self._back_out = Look(self._sensor), Detour(), BackOut()
+        self._last_s = -math.inf
         self.plan: Plan | None = None  # the latest
 
     def act(self, observation: Observation) -> Twist:
@@ -69,19 +81,33 @@ class VisualPolicy:
         if sight is None or not isinstance(sight.reading, Depth):
             raise Untrusted(f"{self._camera}: a visual policy needs a Depth with its colour")
         scene, (v, w) = self._scene(sight, sight.reading, observation), observation.velocity
-        planner = Planner(self._model, scene, self._bulk, observation.goal_m)
+        step_s, goal_m = self._paced_step_s(sight.taken_s), observation.goal_m
+        if self._detours:
+            goal_m = self._detour.aim(
+                step_s, observation.pose, goal_m, scene.obstacles_m, self._bulk
+            )
+        planner = Planner(self._model, scene, self._bulk, goal_m)
         turning = math.copysign(1, w) if abs(w) > 0.2 and abs(v) < 0.2 else 0.0
         self.plan = plan = planner.plan(self._settings.risk_threshold_m, turning)
-        return self._within_limits(*self._follow(plan, scene, observation))
+        return self._within_limits(*self._follow(plan, scene, observation, step_s))
 
-    def _follow(self, plan: Plan, scene: Scene, observation: Observation) -> Twist:
+    def _paced_step_s(self, now_s: float) -> float:
+        """Time passes more slowly for a slow robot, or its driving would pass for a stall."""
+        step_s, self._last_s = clamp(now_s - self._last_s, 0.0, _LONGEST_STEP_S), now_s
+        return step_s * min(1.0, self._drive.v_max / PACE.v_max, self._drive.w_max / PACE.w_max)
+
+    def _follow(self, plan: Plan, scene: Scene, observation: Observation, step_s: float) -> Twist:
         around, pose = (scene.obstacles_m, self._bulk, observation.velocity), observation.pose
+        if self._backs_out and (reversal := self._back_out.command(step_s, pose, *around)):
+            return reversal
         if self._looks and (turn := self._look.turn(plan, scene.unseen, self._bulk, pose)):
+            if abs(observation.velocity[0]) > _SLOW_ENOUGH_TO_LOOK:
+                return 0.0, 0.0
             if has_room(turn, *around):
                 return turn
             self._look.give_up()
         if self._settings.correction and plan.at_risk:
-            return corrected(plan, *around)
+            return corrected(plan, *around, self._reverses)
         v, w = plan.actions[0].tolist()
         return v, w
 
@@ -97,7 +123,8 @@ class VisualPolicy:
         if not self._reliefs or has_moved_on(self._reliefs[-1].pose, sight.pose):
             self._reliefs.append(relief)
         points_m = observation.points_m if self._is_given_memory else seen.obstacles_m(self._bulk)
-        return Scene(pictures, points_m, seen.unseen())
+        is_stray = are_inside(points_m, self._footprint, (0.0, 0.0, 0.0))  # or the robot's own
+        return Scene(pictures, points_m[~is_stray], seen.unseen())
 
     def _pictures(self, depth: Depth, is_key: bool) -> Pictures:
         frozen, colour = backbones(self._model.recipe.eyes), self._colour_of(depth)

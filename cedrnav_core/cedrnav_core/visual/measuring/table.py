@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -38,14 +39,15 @@ CELLS: dict[str, tuple[Trial, str | None]] = {
     "medium, no augmentation": (Trial("medium"), "no_augmentation"),
 }
 PARTS = (*CELLS, "validation loss", "risk recall")
+_ROOMS_PER_TASK = 3  # for risk: the trajectories of one room are much alike
 _KEPT = TypeAdapter(dict[str, dict[str, Any]])
 
 
 class Table:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._model = folder, Model.load(folder / MODEL_FILE)
+    def __init__(self, folder: Path, seed: int = 0) -> None:
+        self._folder, self._model, self._seed = folder, Model.load(folder / MODEL_FILE), seed
         digest = hashlib.sha256((folder / MODEL_FILE).read_bytes()).hexdigest()[:8]
-        self._path = folder / f"table-{digest}.json"
+        self._path = folder / f"table-{digest}-{seed}.json"
         try:
             self._kept = _KEPT.validate_json(self._path.read_bytes()) if self._path.exists() else {}
         except (OSError, ValueError) as error:
@@ -56,8 +58,10 @@ class Table:
             return self._once(name, self._validation_losses)
         if name == "risk recall":
             models = {"augmented": self._model, "not augmented": self._ablated("no_augmentation")}
-            return self._once(f"{name} {tasks}", partial(risk_recall, models, tasks // 2 + 1))
+            rooms = _ROOMS_PER_TASK * tasks
+            return self._once(f"{name} {rooms}", partial(risk_recall, models, rooms, self._seed))
         trial, ablation = CELLS[name]
+        trial = replace(trial, seed=self._seed)
         if not (trial.settings.pictures or self._model.recipe.outline):
             return {}
         model = self._ablated(ablation) if ablation else self._model

@@ -18,6 +18,7 @@ from cedrnav_core.visual.space.unseen import sight_lines, unseen_cells
 REACH_M = 4.0
 CELL_M = 0.05
 _TOP_M, _LAYERS = 3.0, 62
+_HALF_LAYER_M = 0.012  # at the height of a step
 _FLOOR_NOISE_M, _FLOOR_NOISE_PER_M = 0.028, 0.005
 _RANGE_NOISE_M = 0.032  # which moves a point up by more, the steeper the camera looks down on it
 _MAX_SWAY_RAD, _MAX_BOB_M = math.radians(6), 0.04
@@ -33,7 +34,7 @@ class Relief(NamedTuple):
 
     def obstacles_m(self, bulk: Bulk) -> Array:
         """What the body can neither step over nor pass under."""
-        in_the_way = (2 << _layer(bulk.height_m)) - (1 << _layer(bulk.step_m))
+        in_the_way = (2 << _layer(bulk.height_m)) - (1 << _layer(bulk.step_m + _HALF_LAYER_M))
         return self.points_m[self.layers & in_the_way != 0]
 
     def unseen(self) -> Array:
@@ -72,6 +73,8 @@ def _standing(points_m: Array, camera_z_m: float) -> tuple[Array, Array]:
         range_m = length(x, y)
         steepness = camera_z_m / length(range_m, camera_z_m)
         if z > _FLOOR_NOISE_M + _FLOOR_NOISE_PER_M * range_m + _RANGE_NOISE_M * steepness:
+            # The highest of a cell's many points counts, so noise would make a kerb too tall.
+            z -= _RANGE_NOISE_M / 2 * max(camera_z_m - z, 0.0) / length(range_m, camera_z_m)
             places_m[count, 0], places_m[count, 1], layers[count] = x, y, 1 << _layer(z)
             count += 1
     return places_m[:count], layers[:count]

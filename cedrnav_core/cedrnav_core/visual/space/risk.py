@@ -35,7 +35,7 @@ def clearances(obstacles_m: Array, bulk: Bulk, poses: Array) -> Array:
 def inflated_grid(obstacles_m: Array, bulk: Bulk, travel_m: float) -> Grid:
     """Distances to the obstacles, grown by half the body's narrower side: occupied below 0."""
     radius_m = min(bulk.length_m, bulk.width_m) / 2
-    half_m, cap_m = travel_m + math.hypot(*bulk[:2]) / 2, radius_m + MAX_CLEARANCE_M
+    half_m, cap_m = travel_m + bulk.turning_radius_m, radius_m + MAX_CLEARANCE_M
     near_m = within(floats(obstacles_m), (0.0, 0.0), half_m + cap_m)
     grid = distance_grid(near_m, (-half_m, -half_m), (half_m, half_m), CELL_M, cap_m)
     return grid._replace(values=grid.values - np.float32(radius_m))
