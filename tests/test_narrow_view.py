@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from helpers import ORIGIN, Constant, Drive, navigator_for, robot, room, wall_with_gap
 
-from cedrnav_core import Navigator
+from cedrnav_core import Navigator, load_robot
 from cedrnav_core.evaluation.suites import REAL_NOISE
 from cedrnav_core.geometry.footprint import gap_to_point, rectangle
 from cedrnav_core.geometry.planar import to_local
 from cedrnav_core.navigation.blur import BLUR_M, narrow_sensor, room_beside
 from cedrnav_core.navigation.guidance.guide import Advice, Guide
-from cedrnav_core.sim.world import gap_to_world
+from cedrnav_core.sim.flaws import Flaws
+from cedrnav_core.sim.world import discs, gap_to_world
 
 AHEAD, ALL_ROUND = {"fov_deg": 90}, {"fov_deg": 360}
 
@@ -69,6 +70,14 @@ def test_it_gives_the_margin_up_for_a_door_that_is_the_only_way():
     world = room(*wall_with_gap(2.0, 0.5, 0.5 + 0.31 + 0.14))
     drive = Drive(navigator_for(robot(sensors=[AHEAD])), world, noise=REAL_NOISE)
     assert drive.run((4, 0), 60).status == "arrived"
+
+
+def test_a_base_that_turns_off_centre_swings_no_further_into_unseen_space():
+    """The disc is 7 cm outside the turning circle, and comes into view too late."""
+    world, flaws = room(discs(np.array([(0.0, 1.23)]), 0.59)), Flaws(centre_ahead_m=-0.1)
+    drive = Drive(Navigator(load_robot("k1"), Constant(0.0, 1.13)), world, flaws=flaws)
+    drive.run((-4, 0), 2)
+    assert drive.simulation.pose[2] > 0.5
 
 
 def test_a_speed_limit_of_zero_stops_a_look_too():

@@ -47,7 +47,7 @@ class Hazards(NamedTuple):
 
     obstacles_m: Array  # (N, 2)
     unseen_m: Array  # (N, 2)
-    unseen_margin_m: float
+    blur_m: float  # the part of the margin that is for a narrow view
     movers: Array  # (N, 4): x, y, vx, vy
     centre_ahead_m: float  # where the base has been seen to turn about
     overturn: float  # the share by which it has been seen to turn more than told
@@ -113,16 +113,17 @@ def _is_safe(
         and yields(drive, footprint, course, hazards.movers, command)
     ):
         return False
-    unseen = near_course(footprint, _ORIGIN, course, hazards.unseen_m, hazards.unseen_margin_m)
-    if not keeps_clear(footprint, course, unseen, hazards.unseen_margin_m, 0.0, 0.0):
+    unseen_margin_m = min(margin_m, 2 * hazards.blur_m)  # hidden sides lie on the edge of it
+    unseen = near_course(footprint, _ORIGIN, course, hazards.unseen_m, unseen_margin_m)
+    if not keeps_clear(footprint, course, unseen, unseen_margin_m, 0.0, 0.0):
         return False
     if hazards.centre_ahead_m != 0 or hazards.overturn != 0:
         course = strayed(course, yaw_now, hazards.centre_ahead_m, hazards.overturn)
         obstacles = near_course(footprint, _ORIGIN, course, hazards.obstacles_m, MOST_SLIP_M)
-        unseen = near_course(footprint, _ORIGIN, course, hazards.unseen_m, 0.0)
+        unseen = near_course(footprint, _ORIGIN, course, hazards.unseen_m, hazards.blur_m)
         if not (
             survives_slip(footprint, course, obstacles, yaw_now)
-            and keeps_clear(footprint, course, unseen, 0.0, 0.0, 0.0)
+            and keeps_clear(footprint, course, unseen, hazards.blur_m, 0.0, 0.0)
         ):
             return False
     # The stated latency is the longest, so the command may also take effect at once.

@@ -88,7 +88,7 @@ class Shield:
         hazards = Hazards(
             points_to_local(pose, obstacles_m),
             points_to_local(pose, unseen_m),
-            min(margin_m, 2 * self._blur_m),  # the hidden sides of things lie on that edge
+            self._blur_m,
             _movers_to_local(pose, movers),
             surroundings.centre.ahead_m,
             state.allowance.overturn,
